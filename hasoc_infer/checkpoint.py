@@ -1,0 +1,120 @@
+"""The checkpoint folder: its manifest, and finding and verifying it."""
+
+import hashlib
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from hasoc_infer.errors import HasocError
+
+FORMAT_VERSION = 1
+BUNDLED = Path(__file__).with_name("bundled")
+
+MANIFEST = "checkpoint.json"
+WEIGHTS = "weights.safetensors"
+TOKENIZER = "tokenizer.json"
+WORD_COUNTS = "words.json"
+EMOJI_TABLE = "emoji.safetensors"
+MODEL_CARD = "README.md"
+
+
+class Architecture(BaseModel):
+    """The choices that shape the network and its input."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    pooling: Literal["mean", "first", "mean+max"] = "mean"
+    emoji: Literal["encoder", "word2vec"] | None = "encoder"
+    hashtags: Literal["encoder", "frozen-copy"] | None = "encoder"
+    spell_out_hashtags: bool = True
+    head_width: int = 128
+    """Hidden units of each head; 0 makes the heads linear."""
+    window: int = 128
+    """The most tokens in one encoder pass."""
+
+
+class Manifest(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    format_version: int = FORMAT_VERSION
+    name: str
+    architecture: Architecture
+    members: int = 1
+    """Networks whose scores are averaged: more than one in a fold ensemble."""
+    emoji_width: int
+    hashtag_width: int
+    threshold: float = Field(ge=0, le=1)
+    languages: list[str]
+    scripts: list[str]
+    encoder_config: dict[str, Any]
+    checksums: dict[str, str] = {}
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    folder: Path
+    manifest: Manifest
+    fingerprint: str
+    """A digest of the manifest, which in turn holds a digest of every file."""
+
+    @classmethod
+    def open(cls, model: str | Path | None = None) -> "Checkpoint":
+        """`model` is a folder or a Hugging Face model id; None or `bundled` is the bundled one."""
+        folder = _locate(model)
+        try:
+            content = (folder / MANIFEST).read_bytes()
+            version = json.loads(content)["format_version"]
+            if version > FORMAT_VERSION:
+                raise HasocError(f"{folder} has checkpoint format {version}; upgrade hasoc.")
+            manifest = Manifest.model_validate_json(content)
+            for name, expected in manifest.checksums.items():
+                if checksum(folder / name) != expected:
+                    raise HasocError(f"{folder / name} is damaged: its checksum does not match.")
+        except OSError as error:
+            problem = f"{error.strerror}: {Path(error.filename or '').name}"
+            raise HasocError(f"{folder} is not a readable checkpoint ({problem}).") from error
+        except (ValueError, KeyError, TypeError) as error:
+            raise HasocError(f"{folder / MANIFEST} is not a checkpoint manifest.") from error
+        return cls(folder, manifest, hashlib.sha256(content).hexdigest())
+
+    @property
+    def model_id(self) -> str:
+        return f"{self.manifest.name}@{self.fingerprint[:8]}"
+
+    def tokenizer_json(self) -> str:
+        return (self.folder / TOKENIZER).read_text("utf-8")
+
+    def word_counts(self) -> dict[str, int]:
+        counts: dict[str, int] = json.loads((self.folder / WORD_COUNTS).read_bytes())
+        return counts
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _locate(model: str | Path | None) -> Path:
+    if model is None or model == "bundled":
+        return BUNDLED
+    folder = Path(model)
+    if (
+        folder.exists()
+        or folder.parent.exists()
+        or not re.fullmatch(r"\w[\w.-]*/[\w.-]+", str(model))
+    ):
+        return folder
+    from huggingface_hub import snapshot_download
+
+    try:
+        patterns = ["*.json", "*.safetensors", "*.onnx", MODEL_CARD]
+        return Path(snapshot_download(str(model), allow_patterns=patterns))
+    except Exception as error:
+        raise HasocError(
+            f"{model} is neither a folder nor a Hugging Face model that can be downloaded "
+            f"({type(error).__name__})."
+        ) from error

@@ -1,0 +1,144 @@
+"""Preprocess, look up vectors, encode, gate, refine."""
+
+import logging
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from cachetools import LRUCache
+
+from hasoc_infer.checkpoint import Checkpoint
+from hasoc_infer.engines import open_engine
+from hasoc_infer.engines.base import Engine
+from hasoc_infer.errors import HasocError
+from hasoc_infer.inputs import NOTHING, Input, InputMaker
+from hasoc_infer.languages import is_foreign_script, is_foreign_tag
+from hasoc_infer.posts import check_length
+from hasoc_infer.prediction import Flag, Prediction
+from hasoc_infer.vectors import SideVectors
+from hasoc_infer.windows import strongest_window
+
+log = logging.getLogger(__name__)
+
+Scores = tuple[float, tuple[float, ...] | None]
+
+_TEXTS_AT_ONCE = 1024
+_REMEMBERED_CHARACTERS = 8_000_000
+_DECIMALS = 4
+
+
+class Classifier:
+    def __init__(
+        self,
+        checkpoint: Checkpoint,
+        engine: Engine,
+        *,
+        threshold: float | None = None,
+        redis_url: str | None = None,
+    ) -> None:
+        self.checkpoint = checkpoint
+        self.engine = engine
+        self.threshold = checkpoint.manifest.threshold if threshold is None else threshold
+        if not 0 <= self.threshold <= 1:
+            raise HasocError(f"The threshold must lie between 0 and 1, not {threshold}.")
+        self.stage_seconds: defaultdict[str, float] = defaultdict(float)
+        self._maker = InputMaker(
+            checkpoint.tokenizer_json(), checkpoint.word_counts(), checkpoint.manifest.architecture
+        )
+        self.side_vectors = SideVectors(checkpoint, self._maker, engine, redis_url)
+        # Retweets repeat a text. An entry is charged for its text plus its own overhead.
+        self._recent: LRUCache[Input, tuple[Scores, int]] = LRUCache(
+            _REMEMBERED_CHARACTERS, lambda entry: entry[1] + 300
+        )
+        self._lock = threading.Lock()
+
+    @classmethod
+    def load(
+        cls,
+        model: str | Path | None = None,
+        *,
+        device: str = "auto",
+        threshold: float | None = None,
+        redis_url: str | None = None,
+        threads: int | None = None,
+    ) -> "Classifier":
+        """`model` is a checkpoint folder or a Hugging Face id; None is the bundled checkpoint."""
+        checkpoint = Checkpoint.open(model)
+        engine = open_engine(checkpoint, device, threads)
+        log.info("Serving %s on %s in %s.", checkpoint.model_id, engine.device, engine.precision)
+        return cls(checkpoint, engine, threshold=threshold, redis_url=redis_url)
+
+    def classify(
+        self, texts: Iterable[str], languages: Sequence[str | None] | None = None
+    ) -> list[Prediction]:
+        """One prediction per text. `languages` only sets the `unsupported_language` flag."""
+        if isinstance(texts, str):
+            raise TypeError("classify takes a list of texts, not one string.")
+        with self._lock:
+            with self._stage("preprocess"):
+                inputs = [self._maker.prepare(check_length(text)) for text in texts]
+            scores = self._recall_or_score(inputs)
+        tags = [None] * len(inputs) if languages is None else languages
+        return [
+            Prediction.of(*scores[item], self._flags(item, tag))
+            for item, tag in zip(inputs, tags, strict=True)
+        ]
+
+    def self_test(self) -> None:
+        """Take a text through every step. Warms the engine, and raises if it is broken."""
+        # New each time, so that no cache can answer for it.
+        self.classify([f"good morning {time.time_ns()}"])
+        with self._lock:
+            self._score([Input("good morning", (), ("good morning",))], threshold=0)
+
+    def _recall_or_score(self, inputs: Sequence[Input]) -> dict[Input, Scores]:
+        scores = {item: self._recent[item][0] for item in inputs if item in self._recent}
+        scores[NOTHING] = (0.0, None)
+        new = [item for item in dict.fromkeys(inputs) if item not in scores]
+        for start in range(0, len(new), _TEXTS_AT_ONCE):
+            chunk = new[start : start + _TEXTS_AT_ONCE]
+            for item, result in zip(chunk, self._score(chunk, self.threshold), strict=True):
+                scores[item] = result
+                self._recent[item] = (result, len(item.text) + 60 * len(item.emojis))
+        return scores
+
+    def _score(self, inputs: Sequence[Input], threshold: float) -> list[Scores]:
+        with self._stage("vectors"):
+            side_vectors = self.side_vectors.of(inputs)
+        with self._stage("tokenize"):
+            windows = [self._maker.windows(item.text) for item in inputs]
+            counts = [len(own) for own in windows]
+        with self._stage("encode"):
+            encoded = self.engine.encode([window for own in windows for window in own])
+        with self._stage("heads"):
+            features = np.concatenate([encoded, side_vectors.repeat(counts, axis=0)], axis=2)
+            rows, hof_scores = strongest_window(self.engine.gate(features), counts)
+            if not np.isfinite(hof_scores).all():
+                raise FloatingPointError("The network returned a score that is not a number.")
+            hof_scores = hof_scores.round(_DECIMALS)
+            passed = hof_scores >= threshold
+            refined = self.engine.refine(features[rows[passed]]) if passed.any() else np.empty(0)
+        abuse_scores = map(tuple, refined.astype(float).round(_DECIMALS).tolist())
+        return [
+            (score, next(abuse_scores) if is_hof else None)
+            for score, is_hof in zip(hof_scores.tolist(), passed, strict=True)
+        ]
+
+    def _flags(self, item: Input, tag: str | None) -> tuple[Flag, ...]:
+        manifest = self.checkpoint.manifest
+        flags: tuple[Flag, ...] = ("no_text",) if item == NOTHING else ()
+        if is_foreign_tag(tag, manifest.languages) or is_foreign_script(
+            item.text, manifest.scripts
+        ):
+            flags += ("unsupported_language",)
+        return flags
+
+    @contextmanager
+    def _stage(self, name: str) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        self.stage_seconds[name] += time.perf_counter() - start

@@ -1,0 +1,54 @@
+"""Choose the engine for a device."""
+
+import logging
+import re
+import shutil
+from importlib.util import find_spec
+from pathlib import Path
+
+from hasoc_infer.checkpoint import Checkpoint
+from hasoc_infer.engines.base import Engine
+from hasoc_infer.errors import HasocError
+
+log = logging.getLogger(__name__)
+
+DEVICE_PATTERN = r"auto|cpu|cuda(:\d+)?"
+
+
+def open_engine(checkpoint: Checkpoint, device: str = "auto", threads: int | None = None) -> Engine:
+    device = choose_device(device)
+    if device == "cpu":
+        from hasoc_infer.engines.onnx_engine import OnnxEngine
+
+        return OnnxEngine(checkpoint, threads)
+    from hasoc_infer.engines.torch_engine import TorchEngine
+
+    return TorchEngine(checkpoint, device)
+
+
+def choose_device(device: str) -> str:
+    """Resolve `auto`, and refuse a device that is absent."""
+    if not re.fullmatch(DEVICE_PATTERN, device):
+        raise HasocError(f"The device must be auto, cpu, cuda or cuda:N, not {device!r}.")
+    # Importing torch takes seconds, so look for a driver first.
+    if device == "cpu" or (device == "auto" and not _has_nvidia_driver()):
+        return "cpu"
+    if not (find_spec("torch") and find_spec("transformers")):
+        if device != "auto":
+            raise HasocError(f"Device {device} needs the gpu extra: pip install '.[gpu]'.")
+        log.warning("A GPU is present but the gpu extra is not, so the CPU serves.")
+        return "cpu"
+    import torch
+
+    gpus = torch.cuda.device_count()
+    if device == "auto":
+        return "cuda" if gpus else "cpu"
+    if int(device.partition(":")[2] or 0) >= gpus:
+        raise HasocError(
+            f"Device {device} was asked for, but this machine has {gpus} CUDA devices."
+        )
+    return device
+
+
+def _has_nvidia_driver() -> bool:
+    return Path("/dev/nvidiactl").exists() or shutil.which("nvidia-smi") is not None

@@ -1,0 +1,53 @@
+"""Split hashtags into words, offline."""
+
+import unicodedata
+from collections.abc import Mapping
+
+import regex
+from ekphrasis.classes.segmenter import Segmenter
+
+# ekphrasis recurses once per character, and longer runs are keyboard mashing.
+_LONGEST_RUN = 48
+_LONGEST_WORD = 24
+_PARTS = regex.compile(
+    r"\d+|\p{Lu}\p{M}*\p{Ll}[\p{Ll}\p{M}]*|(?:\p{Lu}\p{M}*(?![\p{Ll}\p{M}]))+|[^\W\d_\p{Lu}]+"
+)
+
+
+class HashtagSegmenter(Segmenter):  # type: ignore[misc]
+    """ekphrasis's Viterbi search on a checkpoint's own word counts, for any script."""
+
+    def __init__(self, counts: Mapping[str, int]) -> None:
+        # The parent's constructor would download English statistics into the home folder.
+        self._counts = counts
+        self._total = sum(counts.values())
+        self.L = _LONGEST_WORD
+
+    def words(self, hashtag: str) -> list[str]:
+        """The lower-case words of a tag, spelt as the tag spells them."""
+        parts = [part.lower() for part in _PARTS.findall(hashtag)]
+        marked_by_author = sum(not part.isdigit() for part in parts) > 1
+        return [word for part in parts for word in self._split(part, marked_by_author)]
+
+    def _split(self, part: str, marked_by_author: bool) -> list[str]:
+        if part.isdigit() or len(part) > _LONGEST_RUN or part.casefold() in self._counts:
+            return [part]
+        words: list[str] = self.find_segment(part)[1]
+        # An author who marks word breaks is trusted, unless the part is plainly several words.
+        if marked_by_author and not all(len(w) > 1 and w.casefold() in self._counts for w in words):
+            return [part]
+        return words
+
+    def find_segment(self, text: str, prev: str = "") -> tuple[float, list[str]]:
+        # Without bigrams the previous word is irrelevant; dropping it lets the memo hit.
+        return super().find_segment(text)  # type: ignore[no-any-return]
+
+    def condProbWord(self, word: str, prev: str) -> float:  # noqa: N802
+        count = self._counts.get(word.casefold())
+        return count / self._total if count else float(self.unk_probability(word, self._total))
+
+    def splits(self, text: str) -> list[tuple[str, str]]:
+        """Never split a letter from its vowel sign."""
+        splits: list[tuple[str, str]] = super().splits(text)
+        whole = [s for s in splits if not s[1] or unicodedata.category(s[1][0])[0] != "M"]
+        return whole or splits

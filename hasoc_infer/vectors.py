@@ -1,0 +1,98 @@
+"""The mean emoji and hashtag vectors of each text: from memory, else Redis, else the encoder."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from cachetools import LRUCache
+from safetensors.numpy import load_file
+
+from hasoc_infer.checkpoint import EMOJI_TABLE, Checkpoint
+from hasoc_infer.engines.base import Engine, Floats
+from hasoc_infer.inputs import Input, InputMaker
+
+if TYPE_CHECKING:
+    from hasoc_infer.redis_store import RedisStore
+
+MEMORY_BYTES = 32 * 2**20
+# A phrase's name in the caches starts with the encoder that embeds it.
+_OWN, _FROZEN = "e", "f"
+
+
+class SideVectors:
+    def __init__(
+        self, checkpoint: Checkpoint, maker: InputMaker, engine: Engine, redis_url: str | None
+    ) -> None:
+        self.lookups: Counter[str] = Counter(memory=0, redis=0, computed=0)
+        self._manifest = manifest = checkpoint.manifest
+        self._maker = maker
+        self._engine = engine
+        self._memory: LRUCache[str, Floats] = LRUCache(MEMORY_BYTES, lambda vector: vector.nbytes)
+        self._tag_prefix = _FROZEN if manifest.architecture.hashtags == "frozen-copy" else _OWN
+        self._emoji_table: dict[str, Floats] | None = None
+        if manifest.architecture.emoji == "word2vec":
+            self._emoji_table = load_file(checkpoint.folder / EMOJI_TABLE)
+        self._redis: RedisStore | None = None
+        if redis_url:
+            from hasoc_infer import redis_store
+
+            namespace = f"{checkpoint.fingerprint[:16]}:{engine.precision}"
+            self._redis = redis_store.RedisStore(redis_url, namespace)
+
+    def of(self, inputs: Sequence[Input]) -> Floats:
+        """Shape (inputs, members, emoji width + hashtag width)."""
+        manifest = self._manifest
+        hashtags = [[self._tag_prefix + tag for tag in item.hashtags] for item in inputs]
+        if self._emoji_table is None:
+            emojis = [[_OWN + name for name in item.emojis] for item in inputs]
+            emoji_vectors = vectors = self._look_up(emojis + hashtags)
+        else:
+            emojis = [list(item.emojis) for item in inputs]
+            emoji_vectors, vectors = self._emoji_table, self._look_up(hashtags)
+        return np.concatenate(
+            [
+                mean_vectors(emojis, emoji_vectors, (manifest.members, manifest.emoji_width)),
+                mean_vectors(hashtags, vectors, (manifest.members, manifest.hashtag_width)),
+            ],
+            axis=2,
+        )
+
+    def _look_up(self, groups: Sequence[Sequence[str]]) -> dict[str, Floats]:
+        names = dict.fromkeys(name for group in groups for name in group)
+        found = {name: self._memory[name] for name in names if name in self._memory}
+        self.lookups["memory"] += len(found)
+        for tier, fetch in (("redis", self._read_redis), ("computed", self._compute)):
+            if missing := [name for name in names if name not in found]:
+                fetched = fetch(missing)
+                self.lookups[tier] += len(fetched)
+                self._memory.update(fetched)
+                found.update(fetched)
+        return found
+
+    def _read_redis(self, names: Sequence[str]) -> dict[str, Floats]:
+        stored = self._redis.read(names) if self._redis else {}
+        shape = (self._manifest.members, -1)
+        return {name: np.frombuffer(raw, np.float32).reshape(shape) for name, raw in stored.items()}
+
+    def _compute(self, names: Sequence[str]) -> dict[str, Floats]:
+        computed: dict[str, Floats] = {}
+        for prefix, encode in ((_OWN, self._engine.encode), (_FROZEN, self._engine.encode_frozen)):
+            if own := [name for name in names if name[0] == prefix]:
+                vectors = encode(self._maker.first_windows([name[1:] for name in own]))
+                # Copied, or one cached row would keep its whole batch alive.
+                computed.update(zip(own, map(np.copy, vectors), strict=True))
+        if self._redis:
+            self._redis.write({name: vector.tobytes() for name, vector in computed.items()})
+        return computed
+
+
+def mean_vectors(
+    groups: Sequence[Sequence[str]], vectors: Mapping[str, Floats], shape: tuple[int, ...]
+) -> Floats:
+    """The mean of each group's known vectors, or zeros where it has none."""
+    means = np.zeros((len(groups), *shape), np.float32)
+    for row, group in enumerate(groups):
+        if known := [vectors[name] for name in group if name in vectors]:
+            means[row] = sum(known) / len(known)
+    return means
