@@ -1,0 +1,22 @@
+"""The `hasoc-train` command."""
+
+import logging
+
+import click
+from rich.logging import RichHandler
+
+from hasoc_infer.commands import Commands
+from training.commands.common import errors
+from training.commands.evaluate import evaluate
+from training.commands.export import export
+from training.commands.fit import fit
+from training.commands.reproduce import reproduce
+
+
+@click.group(cls=Commands, commands=[fit, evaluate, export, reproduce])
+@click.version_option(package_name="hasoc")
+def main() -> None:
+    """Make, package and judge hasoc checkpoints."""
+    handler = RichHandler(console=errors, show_path=False, log_time_format="%X")
+    logging.basicConfig(format="%(message)s", handlers=[handler])
+    logging.getLogger("training").setLevel(logging.INFO)

@@ -1,0 +1,1 @@
+"""The subcommands of `hasoc-train`. Each imports torch only once it runs."""

@@ -1,0 +1,46 @@
+"""`hasoc-train export`."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from hasoc_infer.checkpoint import Checkpoint
+from training.commands.common import FILE, FOLDER, require_train_extra, with_reader
+from training.data import DataReader
+
+
+@click.command()
+@click.argument("model")
+@click.option("--out", required=True, type=FOLDER, help="The checkpoint folder to write.")
+@click.option("--vocabulary", type=click.IntRange(1), help="Keep only this many tokenizer pieces.")
+@click.option("--corpus", multiple=True, type=FILE, help="Tweets that show which pieces to keep.")
+@click.option("--name", help="The name in each event's `model`. Default: unchanged.")
+@click.option("--threshold", type=click.FloatRange(0, 1), help="Default: unchanged.")
+@with_reader
+def export(
+    model: str,
+    out: Path,
+    vocabulary: int | None,
+    corpus: tuple[Path, ...],
+    name: str | None,
+    threshold: float | None,
+    reader: DataReader,
+) -> None:
+    """Package the checkpoint MODEL anew: trim its vocabulary, quantise it, and check the result."""
+    source = Checkpoint.open(model)
+    require_train_extra()
+    from training.export.save import check_destination, save_checkpoint
+    from training.export.trim import trim_vocabulary
+    from training.model import Model
+
+    check_destination(out)
+    loaded = Model.of(source)
+    if vocabulary:
+        texts = (text for path in corpus for text in reader.texts(path))
+        loaded = trim_vocabulary(loaded, texts, vocabulary)
+    if threshold is not None:
+        loaded = replace(loaded, threshold=threshold)
+    checkpoint = save_checkpoint(loaded, out, name or source.manifest.name)
+    megabytes = sum(path.stat().st_size for path in out.iterdir()) / 1e6
+    click.echo(f"Wrote {checkpoint.model_id} to {out} ({megabytes:.1f} MB).")

@@ -1,0 +1,1 @@
+"""Judge a checkpoint on labelled files."""

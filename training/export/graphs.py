@@ -1,0 +1,77 @@
+"""ONNX graphs that read their weights from the safetensors file."""
+
+import json
+import logging
+import warnings
+from pathlib import Path
+
+import onnx
+import torch
+from torch import Tensor, nn
+
+from hasoc_infer.network import Ensemble
+
+_OPSET = 23
+_SMALLEST_SHARED_BYTES = 1024
+
+
+class _Method(nn.Module):
+    def __init__(self, ensemble: Ensemble, name: str) -> None:
+        super().__init__()
+        self.ensemble, self.name = ensemble, name
+
+    def forward(self, values: Tensor) -> Tensor:
+        result: Tensor = getattr(self.ensemble, self.name)(values)
+        return result
+
+
+def write_graphs(ensemble: Ensemble, weights: Path) -> None:
+    """One graph per method of the ensemble, beside `weights`."""
+    first = ensemble.networks[0]
+    ids = (torch.zeros((1, 8), dtype=torch.int64), 1)
+    features = (torch.zeros((3, len(ensemble.networks), first.width)), 0)
+    samples = {"encode": ids, "gate": features, "refine": features}
+    if first.frozen_copy:
+        samples["encode_frozen"] = ids
+    places = _places(weights)
+    for name, (sample, free_axis) in samples.items():
+        graph = _trace(_Method(ensemble, name).eval(), sample, free_axis)
+        _point_at(graph, weights.name, places)
+        (weights.parent / f"{name}.onnx").write_bytes(graph.SerializeToString())
+
+
+def _trace(method: _Method, sample: Tensor, free_axis: int) -> onnx.ModelProto:
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore"):
+        program = torch.onnx.export(
+            method,
+            (sample,),
+            input_names=["input"],
+            dynamic_shapes=({free_axis: torch.export.Dim.DYNAMIC},),
+            opset_version=_OPSET,
+            verbose=False,
+        )
+    assert program is not None
+    # The exporter notes where each node came from, which would publish the trainer's paths.
+    for node in program.model.graph.all_nodes():
+        for item in (node, *node.outputs, *filter(None, node.inputs)):
+            item.metadata_props.clear()
+    program.model.graph.metadata_props.clear()
+    return program.model_proto
+
+
+def _places(weights: Path) -> dict[str, tuple[int, int]]:
+    """The offset and length of each tensor in a safetensors file."""
+    with weights.open("rb") as file:
+        header = json.loads(file.read(int.from_bytes(file.read(8), "little")))
+        body = file.tell()
+    spans = {name: entry["data_offsets"] for name, entry in header.items()}
+    return {f"ensemble.{name}": (body + start, end - start) for name, (start, end) in spans.items()}
+
+
+def _point_at(graph: onnx.ModelProto, file_name: str, places: dict[str, tuple[int, int]]) -> None:
+    for tensor in graph.graph.initializer:
+        offset, length = places.get(tensor.name, (0, 0))
+        if length >= _SMALLEST_SHARED_BYTES:
+            onnx.external_data_helper.set_external_data(tensor, file_name, offset, length)
+            tensor.ClearField("raw_data")

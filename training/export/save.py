@@ -1,0 +1,89 @@
+"""Write a checkpoint folder, and check it before it takes the place of anything."""
+
+import copy
+import json
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import safetensors.numpy
+import safetensors.torch
+import torch
+
+from hasoc_infer import checkpoint as layout
+from hasoc_infer.checkpoint import Checkpoint, Manifest, checksum
+from hasoc_infer.engines.onnx_engine import OnnxEngine
+from hasoc_infer.errors import HasocError
+from training.export.graphs import write_graphs
+from training.export.int8 import quantise
+from training.model import Model
+
+STATE_FOLDER = "unfinished"
+_PROBES = (
+    "thanks",
+    "Guten Morgen, wie geht es dir heute?",
+    "आज मौसम अच्छा है and the trains run " * 6,
+)
+_LEAST_SIMILARITY = 0.9
+
+
+def check_destination(folder: Path) -> None:
+    """Only a checkpoint may be overwritten; any other folder has a README.md of its own."""
+    others = [p for p in folder.glob("*") if p.name != STATE_FOLDER and p.name[0] != "."]
+    if folder.is_file() or (others and not (folder / layout.MANIFEST).exists()):
+        raise HasocError(f"{folder} holds other files; give --out a new or empty folder.")
+
+
+def save_checkpoint(model: Model, folder: Path, name: str) -> Checkpoint:
+    check_destination(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".", dir=folder) as temporary:
+        draft = Path(temporary)
+        _write(model, draft, name)
+        _check_against(model, Checkpoint.open(draft))
+        for path in sorted(draft.iterdir(), key=lambda path: path.name == layout.MANIFEST):
+            path.chmod(0o644)  # safetensors writes for the owner alone; workers run as others.
+            path.replace(folder / path.name)
+    return Checkpoint.open(folder)
+
+
+def _write(model: Model, folder: Path, name: str) -> None:
+    ensemble = copy.deepcopy(model.ensemble).eval().requires_grad_(False)
+    for network in ensemble.networks:
+        for encoder in filter(None, (network.encoder, network.frozen_copy)):
+            quantise(encoder, encoder.get_input_embeddings())
+    safetensors.torch.save_file(ensemble.state_dict(), folder / layout.WEIGHTS)
+    write_graphs(ensemble, folder / layout.WEIGHTS)
+    (folder / layout.TOKENIZER).write_bytes(model.tokenizer_json.encode())
+    word_counts = json.dumps(model.word_counts, ensure_ascii=False, separators=(",", ":"))
+    (folder / layout.WORD_COUNTS).write_bytes(word_counts.encode())
+    members, first = len(ensemble.networks), ensemble.networks[0]
+    if model.emoji_table:
+        table = {
+            emoji: np.tile(vector, (members, 1)) for emoji, vector in model.emoji_table.items()
+        }
+        safetensors.numpy.save_file(table, folder / layout.EMOJI_TABLE)
+    manifest = Manifest(
+        name=name,
+        architecture=first.architecture,
+        members=members,
+        emoji_width=first.emoji_width,
+        hashtag_width=first.hashtag_width,
+        threshold=model.threshold,
+        languages=model.languages,
+        scripts=model.scripts,
+        encoder_config=json.loads(first.encoder.config.to_json_string()),
+        checksums={path.name: checksum(path) for path in sorted(folder.iterdir())},
+    )
+    (folder / layout.MANIFEST).write_bytes(manifest.model_dump_json(indent=2).encode() + b"\n")
+    (folder / layout.MODEL_CARD).write_bytes(model.card.encode())
+
+
+@torch.no_grad()
+def _check_against(model: Model, checkpoint: Checkpoint) -> None:
+    engine = OnnxEngine(checkpoint)
+    for ids in model.maker.first_windows(_PROBES):
+        expected = model.ensemble.eval().encode(torch.tensor([ids])).flatten()
+        served = torch.from_numpy(engine.encode([ids])).flatten()
+        if not (similarity := torch.cosine_similarity(expected, served, 0)) >= _LEAST_SIMILARITY:
+            raise HasocError(f"This encoder does not survive int8 (similarity {similarity:.2f}).")

@@ -1,0 +1,88 @@
+"""The heads' input during training, with gradients through the text's encoding."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from hasoc_infer.engines.base import Floats
+from hasoc_infer.engines.batching import Encode, encode_in_batches
+from hasoc_infer.inputs import Input, TokenIds
+from hasoc_infer.network import Network
+from hasoc_infer.vectors import mean_vectors
+from training.model import Model
+
+FrozenVectors = dict[tuple[str, TokenIds], Floats]
+"""What an unchanging encoder gave, by pooling and tokens. Runs on one encoder can share it."""
+
+_TOKEN_BUDGET = 4096
+_FROZEN_TOKEN_BUDGET = 1024
+
+
+class Features:
+    def __init__(
+        self, model: Model, network: Network, encoder_is_frozen: bool, frozen: FrozenVectors
+    ) -> None:
+        self.network = network
+        self.device = next(network.parameters()).device
+        self._emoji_table = model.emoji_table
+        self._encoder_is_frozen = encoder_is_frozen
+        self._frozen = frozen
+        self.ids: Callable[[str], TokenIds] = cache(lambda text: model.maker.windows(text)[0])
+
+    def __call__(self, inputs: Sequence[Input]) -> Tensor:
+        network, architecture = self.network, self.network.architecture
+        emojis, hashtags = [i.emojis for i in inputs], [i.hashtags for i in inputs]
+        own = emojis * (architecture.emoji == "encoder") + hashtags * (
+            architecture.hashtags == "encoder"
+        )
+        emoji_vectors = hashtag_vectors = self._embed(own, frozen_copy=False)
+        if architecture.emoji == "word2vec":
+            emoji_vectors = self._emoji_table
+        if architecture.hashtags == "frozen-copy":
+            hashtag_vectors = self._embed(hashtags, frozen_copy=True)
+        side = np.hstack(
+            [
+                mean_vectors(emojis, emoji_vectors, (network.emoji_width,)),
+                mean_vectors(hashtags, hashtag_vectors, (network.hashtag_width,)),
+            ]
+        )
+        return torch.cat([self._encode_texts(inputs), torch.from_numpy(side).to(self.device)], 1)
+
+    def _encode_texts(self, inputs: Sequence[Input]) -> Tensor:
+        if self._encoder_is_frozen:
+            vectors = self._embed([[item.text for item in inputs]], frozen_copy=False)
+            return torch.from_numpy(np.stack([vectors[i.text] for i in inputs])).to(self.device)
+        sequences = [self.ids(item.text) for item in inputs]
+        budget = _TOKEN_BUDGET if torch.is_grad_enabled() else _FROZEN_TOKEN_BUDGET
+        return encode_in_batches(self.network.encode, sequences, budget, self.device)
+
+    def _embed(self, groups: Sequence[Sequence[str]], *, frozen_copy: bool) -> dict[str, Floats]:
+        """Each phrase's vector as serving will see it: no dropout, and no gradient."""
+        network = self.network
+        encode = network.encode_frozen if frozen_copy else network.encode
+        pooling = "mean" if frozen_copy else network.architecture.pooling
+        known = self._frozen if frozen_copy or self._encoder_is_frozen else {}
+        keys = {phrase: (pooling, self.ids(phrase)) for group in groups for phrase in group}
+        if missing := [key for key in dict.fromkeys(keys.values()) if key not in known]:
+            vectors = self._without_dropout(encode, [ids for _, ids in missing])
+            known.update(zip(missing, vectors, strict=True))
+        return {phrase: known[key] for phrase, key in keys.items()}
+
+    @torch.no_grad()
+    def _without_dropout(self, encode: Encode, sequences: Sequence[TokenIds]) -> Floats:
+        was_training = self.network.training
+        self.network.eval()
+        vectors = encode_in_batches(encode, sequences, _FROZEN_TOKEN_BUDGET, self.device)
+        self.network.train(was_training)
+        return vectors.float().cpu().numpy()
+
+    @torch.no_grad()
+    def probabilities(self, inputs: Sequence[Input]) -> Floats:
+        """Per input: HOF, then each of `ABUSES` given HOF."""
+        self.network.eval()
+        features = self(inputs)
+        gate, category = self.network.gate(features), self.network.category(features)
+        return torch.cat([gate.sigmoid(), category.softmax(1)], 1).cpu().numpy()

@@ -1,0 +1,173 @@
+"""From labelled examples to a trained model."""
+
+import copy
+import hashlib
+import logging
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+from rich.progress import Progress
+
+from hasoc_infer.engines.base import Floats
+from hasoc_infer.errors import HasocError
+from hasoc_infer.inputs import NOTHING, Input
+from hasoc_infer.languages import count_scripts
+from hasoc_infer.network import Ensemble, Network
+from training.data import Example, assign_folds
+from training.evaluation.metrics import TaskScore, decide, overall_f1, scores_by_language
+from training.features import Features, FrozenVectors
+from training.loop import Trainer
+from training.model import Model
+from training.recipe import Recipe
+from training.start import starting_model
+from training.threshold import best_threshold
+
+log = logging.getLogger(__name__)
+
+_HELD_OUT_ONE_IN = 10
+_SMALLEST_SHARE = 0.01
+
+
+@dataclass(frozen=True)
+class Fitted:
+    model: Model
+    validation: dict[str, dict[str, TaskScore]]
+
+
+@dataclass
+class Workshop:
+    """Where and how trainings run, as opposed to what they learn."""
+
+    progress: Progress
+    device: str = "cpu"
+    state_folder: Path | None = None
+    emoji_vectors: Path | None = None
+    frozen: dict[str, FrozenVectors] = field(default_factory=dict)
+    _state_files: list[Path] = field(default_factory=list)
+
+    def fit(
+        self,
+        recipe: Recipe,
+        examples: Sequence[Example],
+        validation: Sequence[Example] = (),
+        corpus: Iterable[str] = (),
+    ) -> Fitted:
+        """Without `validation`, each fold holds out its share, and a single network a tenth."""
+        _check_classes(examples)
+        languages = _common(Counter(example.lang for example in examples if example.lang))
+        texts = chain((example.text for example in examples), corpus)
+        start = starting_model(recipe, texts, languages, self.emoji_vectors)
+        members = start.ensemble.networks
+        if len(members) > 1:
+            recipe = recipe.changed(folds=len(members))
+        rows = [
+            (example, start.maker.prepare(example.text)) for example in (*examples, *validation)
+        ]
+        networks, held_out, probabilities = [], [], []
+        for fold, (learn, check) in enumerate(_splits(rows, len(examples), recipe)):
+            network = members[fold % len(members)]
+            network = copy.deepcopy(network) if recipe.folds > len(members) else network
+            title = f"Fold {fold + 1} of {recipe.folds}" if recipe.folds > 1 else "Training"
+            probabilities.append(self._train(start, network, recipe, learn, check, title))
+            networks.append(network.cpu())
+            held_out.append([example for example, _ in check])
+        if validation:
+            checked, scored = held_out[0], np.mean(probabilities, axis=0)
+        else:
+            checked, scored = [*chain(*held_out)], np.concatenate(probabilities)
+        threshold = best_threshold(checked, scored) if recipe.tune_threshold else 0.5
+        scripts = _common(count_scripts("".join(item.text for _, item in rows[: len(examples)])))
+        model = replace(
+            start,
+            ensemble=Ensemble(networks).eval(),
+            threshold=threshold,
+            languages=sorted({*start.languages, *languages}),
+            scripts=sorted({*start.scripts, *scripts}),
+        )
+        return Fitted(model, scores_by_language(checked, decide(scored, threshold)))
+
+    def probabilities(self, model: Model, recipe: Recipe, texts: Sequence[str]) -> Floats:
+        """A trained model's scores in fp32, before any export."""
+        inputs = [model.maker.prepare(text) for text in texts]
+        each = [
+            self._features(model, network, recipe).probabilities(inputs)
+            for network in model.ensemble.networks
+        ]
+        mean: Floats = np.mean(each, axis=0)
+        mean[[item == NOTHING for item in inputs], 0] = 0
+        return mean
+
+    def forget_progress(self) -> None:
+        """Remove what these trainings saved to resume from. Call it once the results are safe."""
+        for path in self._state_files:
+            path.unlink(missing_ok=True)
+        if self._state_files and self.state_folder and not any(self.state_folder.iterdir()):
+            self.state_folder.rmdir()
+
+    def _train(
+        self,
+        start: Model,
+        network: Network,
+        recipe: Recipe,
+        learn: "Rows",
+        check: "Rows",
+        title: str,
+    ) -> Floats:
+        features = self._features(start, network, recipe)
+        examples, inputs = zip(*learn, strict=True)
+        check_examples, check_inputs = zip(*check, strict=True)
+
+        def validate() -> float:
+            return overall_f1(check_examples, decide(features.probabilities(check_inputs), 0.5))
+
+        # Named for all that shapes the result, so that only the same training resumes from it.
+        identity = repr((recipe, title, [(e.task1, e.task2, item) for e, item in learn + check]))
+        name = f"{hashlib.sha256(identity.encode()).hexdigest()[:16]}.pt"
+        state_file = self.state_folder / name if self.state_folder else None
+        self._state_files += filter(None, [state_file])
+        Trainer(features, recipe, examples, inputs, validate, state_file).run(self.progress, title)
+        return features.probabilities(check_inputs)
+
+    def _features(self, model: Model, network: Network, recipe: Recipe) -> Features:
+        is_shared = recipe.folds == 1
+        frozen = self.frozen.setdefault(recipe.encoder, {}) if is_shared else {}
+        return Features(model, network.to(self.device), recipe.freeze == "encoder", frozen)
+
+
+Rows = list[tuple[Example, Input]]
+
+
+def _splits(rows: Rows, training_rows: int, recipe: Recipe) -> list[tuple[Rows, Rows]]:
+    """Per network: the rows to learn from, and those to validate on."""
+    learn, given = rows[:training_rows], rows[training_rows:]
+    known = {item for _, item in learn}
+    if shared := sum(item in known for _, item in given):
+        log.warning("%d validation rows are also training rows: the scores will flatter.", shared)
+    if given and recipe.folds == 1:
+        return [(learn, given)]
+    parts = recipe.folds if recipe.folds > 1 else _HELD_OUT_ONE_IN
+    if len(known) < parts:
+        raise HasocError(f"Training needs at least {parts} different tweets, not {len(known)}.")
+    folds = assign_folds([e for e, _ in learn], [item for _, item in learn], parts, recipe.seed)
+    return [
+        (
+            [row for row, own in zip(learn, folds, strict=True) if own != fold],
+            given or [row for row, own in zip(learn, folds, strict=True) if own == fold],
+        )
+        for fold in range(recipe.folds)
+    ]
+
+
+def _check_classes(examples: Sequence[Example]) -> None:
+    if len({example.task1 for example in examples}) < 2:
+        raise HasocError("Training needs both HOF and NOT rows.")
+    if all(example.abuse is None for example in examples):
+        log.warning("No row says HATE, OFFN or PRFN: only the gate is trained.")
+
+
+def _common(counts: Counter[str]) -> list[str]:
+    return [name for name, count in counts.items() if count >= _SMALLEST_SHARE * counts.total()]

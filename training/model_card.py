@@ -1,0 +1,57 @@
+"""The model card that `fit` leaves in a checkpoint."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from training.data import Example
+from training.fit import Fitted
+from training.recipe import Recipe
+
+
+def model_card(
+    name: str, recipe: Recipe, sources: Mapping[Path, Sequence[Example]], fitted: Fitted
+) -> str:
+    model = fitted.model
+    data = [
+        (path.name, len(rows), sum(row.task1 == "HOF" for row in rows), _languages(rows))
+        for path, rows in sources.items()
+    ]
+    hidden_size = model.ensemble.networks[0].encoder.config.hidden_size
+    settings = recipe.model_dump(exclude={"architecture"}) | model.architecture.model_dump()
+    settings["learning_rate"] = f"{recipe.rate_for(hidden_size):.2g}"
+    settings["threshold"] = model.threshold
+    if Path(recipe.encoder).is_dir():
+        settings["encoder"] = Path(recipe.encoder).name
+    scores = [
+        (task, language, s.rows, f"{s.macro_f1:.1f}", "{:.1f} to {:.1f}".format(*s.interval))
+        for task, by_language in fitted.validation.items()
+        for language, s in by_language.items()
+    ]
+    sections = [
+        f"# {name}",
+        "A hasoc checkpoint: it labels a post HOF or NOT, and HOF posts HATE, OFFN or PRFN.",
+        "## Data",
+        _table(("File", "Rows", "HOF", "Languages"), data),
+        "## Settings",
+        _table(("Setting", "Value"), settings.items()),
+        "## Validation scores",
+        "In fp32, on the rows that also chose the threshold.",
+        _table(("Task", "Language", "Rows", "Macro-F1", "95% interval"), scores),
+    ]
+    if all(row.abuse is None for rows in sources.values() for row in rows):
+        sections.append(
+            "No row named a category, so this training taught the second stage nothing."
+        )
+    if model.card:
+        earlier = "\n".join(f"> {line}".rstrip() for line in model.card.splitlines())
+        sections += ["## The checkpoint that it continues", earlier]
+    return "\n\n".join(sections) + "\n"
+
+
+def _languages(rows: Sequence[Example]) -> str:
+    return ", ".join(sorted({row.lang for row in rows if row.lang})) or "not stated"
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)

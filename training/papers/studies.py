@@ -1,0 +1,110 @@
+"""Each system in the papers: its recipe, and the scores that its authors report."""
+
+from dataclasses import dataclass, field
+
+from hasoc_infer.checkpoint import Architecture
+from training.recipe import Recipe
+
+Figures = dict[tuple[str, str], float]
+"""Macro-F1 by task and language."""
+
+LANGUAGES = ("en", "de", "hi")
+COLUMNS = [(task, language) for task in "AB" for language in LANGUAGES]
+PERSPECTIVE = "perspective"
+
+_GHOSH_ROY_ENCODER = "sentence-transformers/xlm-r-100langs-bert-base-nli-mean-tokens"
+_BERT = "google-bert/bert-base-uncased"
+_POOLED = (LANGUAGES,)
+_PER_LANGUAGE = tuple((language,) for language in LANGUAGES)
+
+
+@dataclass(frozen=True)
+class System:
+    name: str
+    recipe: Recipe
+    groups: tuple[tuple[str, ...], ...]
+    """A model is trained for each group of languages."""
+    papers_encoder: str
+    papers_scores: Figures = field(default_factory=dict)
+    remark: str = ""
+
+
+def _figures(*scores: float | None) -> Figures:
+    return {column: score for column, score in zip(COLUMNS, scores, strict=True) if score}
+
+
+PERSPECTIVE_SCORES = _figures(89.60, 80.79, None, 54.55, 46.91, None)
+
+_AS_PUBLISHED = Recipe(
+    freeze="nothing", head_rate_factor=1, balance=None, tune_threshold=False, weight_decay=0
+)
+_ADAPTIVE = _AS_PUBLISHED.changed(
+    architecture=Architecture(
+        pooling="first",
+        emoji="word2vec",
+        hashtags="frozen-copy",
+        spell_out_hashtags=False,
+        window=74,
+    ),
+    schedule="rollback",
+    epochs=30,
+    learning_rate=2e-5,
+    dropout=0.2,
+)
+# A new head on a fixed encoder barely moves at the fine-tuning rate.
+_FROZEN = _ADAPTIVE.changed(freeze="encoder", schedule="linear", learning_rate=1e-3, epochs=10)
+
+
+def _ghosh_roy(name: str, recipe: Recipe, pooled: bool, *scores: float) -> System:
+    groups = _POOLED if pooled else _PER_LANGUAGE
+    return System(name, recipe, groups, _GHOSH_ROY_ENCODER, _figures(*scores) if scores else {})
+
+
+def _with_features(name: str, pooled: bool, **features: None) -> System:
+    recipe = _FROZEN.changed(architecture=_FROZEN.architecture.model_copy(update=features))
+    return _ghosh_roy(f"{name}-{'multi' if pooled else 'mono'}", recipe, pooled)
+
+
+def _chrestotes(name: str, pooling: str, task: str) -> System:
+    architecture = Architecture.model_validate(
+        {"pooling": pooling, "emoji": None, "hashtags": None, "head_width": 0, "window": 72}
+    )
+    recipe = _AS_PUBLISHED.changed(
+        encoder=_BERT, architecture=architecture, folds=5, batch_size=16, weight_decay=0.01
+    )
+    if task == "A":
+        recipe, private_score = recipe.changed(learning_rate=1e-5), 49.69
+    else:
+        recipe = recipe.changed(learning_rate=1e-4, label_smoothing=0.1, balance="sampling")
+        private_score = 26.52
+    remark = f"the paper's {private_score} ({task}) is on a private test set, and not comparable"
+    return System(name, recipe, (("en",),), _BERT, remark=remark if pooling != "mean" else "")
+
+
+_SYSTEMS = [
+    _ghosh_roy("xlmr-freeze-mono", _FROZEN, False, 83.92, 66.85, 68.25, 52.38, 41.52, 40.45),
+    _ghosh_roy("xlmr-freeze-multi", _FROZEN, True, 82.02, 68.34, 66.27, 51.02, 48.60, 41.59),
+    _ghosh_roy("xlmr-adaptive", _ADAPTIVE, True, 90.29, 81.04, 75.40, 59.03, 52.99, 45.87),
+    _ghosh_roy(
+        "xlmr-tuned",
+        _ADAPTIVE.changed(adam_epsilon=1e-7),
+        True,
+        *(90.05, 81.87, 74.29, 60.70, 53.28, 49.74),
+    ),
+    _chrestotes("chrestotes-a", "mean+max", "A"),
+    _chrestotes("chrestotes-b", "mean+max", "B"),
+    _chrestotes("chrestotes-mean-a", "mean", "A"),
+    _chrestotes("chrestotes-mean-b", "mean", "B"),
+]
+STUDIES = {system.name: [system] for system in _SYSTEMS} | {
+    "feature-study": [
+        _with_features(name, pooled, **left_out)
+        for pooled in (False, True)
+        for name, left_out in (
+            ("text", {"emoji": None, "hashtags": None}),
+            ("text+emoji", {"hashtags": None}),
+            ("text+hashtags", {"emoji": None}),
+            ("all", {}),
+        )
+    ]
+}

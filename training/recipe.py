@@ -1,0 +1,42 @@
+"""Everything that can vary between two trainings."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from hasoc_infer.checkpoint import Architecture
+
+DEFAULT_ENCODER = "FacebookAI/xlm-roberta-base"
+
+
+class Recipe(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    encoder: str = DEFAULT_ENCODER
+    """A Hugging Face encoder, or a hasoc checkpoint to continue from."""
+    architecture: Architecture = Architecture()
+    freeze: Literal["nothing", "words", "encoder"] = "words"
+    """Frozen word embeddings keep unseen words in line with seen ones, and train faster."""
+    epochs: int = 3
+    batch_size: int = 32
+    learning_rate: float | None = None
+    """None suits the rate to the encoder's width."""
+    head_rate_factor: float = 10.0
+    schedule: Literal["linear", "rollback"] = "linear"
+    adam_epsilon: float = 1e-8
+    weight_decay: float = 0.01
+    dropout: float = 0.1
+    label_smoothing: float = 0.0
+    balance: Literal["weights", "sampling"] | None = "weights"
+    """How rare categories are helped: by their weight in the loss, or by drawing them more."""
+    tune_threshold: bool = True
+    folds: int = 1
+    seed: int = 42
+
+    def rate_for(self, hidden_size: int) -> float:
+        """Narrow encoders need larger steps: 2.5e-5 at width 768, 7e-5 at 384."""
+        return self.learning_rate or min(1e-3, 2.5e-5 * float((768 / hidden_size) ** 1.5))
+
+    def changed(self, **changes: object) -> "Recipe":
+        """A copy with those of the changes that are not None."""
+        return self.model_copy(update={k: v for k, v in changes.items() if v is not None})

@@ -1,0 +1,47 @@
+"""The model that a training starts from."""
+
+import copy
+from collections.abc import Iterable
+from pathlib import Path
+
+import torch
+from transformers import AutoModel, AutoTokenizer
+
+from hasoc_infer.checkpoint import BUNDLED, MANIFEST, Checkpoint
+from hasoc_infer.errors import HasocError
+from hasoc_infer.network import Ensemble, Network
+from hasoc_infer.weights import without_pooler
+from training.model import Model
+from training.recipe import Recipe
+from training.word2vec import read_emoji_vectors
+from training.word_counts import count_words
+
+
+def starting_model(
+    recipe: Recipe, texts: Iterable[str], languages: Iterable[str], emoji_vectors: Path | None
+) -> Model:
+    """A checkpoint keeps its own architecture and word counts; a bare encoder gets new heads."""
+    folder = BUNDLED if recipe.encoder == "bundled" else Path(recipe.encoder)
+    if (folder / MANIFEST).exists():
+        return Model.of(Checkpoint.open(folder), recipe.dropout)
+    architecture = recipe.architecture
+    emoji_table = {}
+    if architecture.emoji == "word2vec":
+        if emoji_vectors is None:
+            raise HasocError("This recipe needs a word2vec file of emoji vectors.")
+        emoji_table = read_emoji_vectors(emoji_vectors)
+    try:
+        tokenizer = AutoTokenizer.from_pretrained(recipe.encoder).backend_tokenizer
+        encoder = without_pooler(AutoModel.from_pretrained(recipe.encoder, dtype=torch.float32))
+    except (OSError, ValueError) as error:
+        cause = str(error).partition("\n")[0]
+        raise HasocError(f"The encoder {recipe.encoder} cannot be loaded: {cause}") from error
+    frozen_copy = None
+    if architecture.hashtags == "frozen-copy":
+        frozen_copy = copy.deepcopy(encoder).requires_grad_(False)
+    word2vec_width = max(map(len, emoji_table.values()), default=0)
+    torch.manual_seed(recipe.seed)
+    network = Network(architecture, encoder, frozen_copy, word2vec_width, recipe.dropout)
+    return Model(
+        Ensemble([network]), tokenizer.to_str(), count_words(texts, languages), emoji_table
+    )

@@ -1,0 +1,35 @@
+"""The word statistics that segment hashtags."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+import regex
+import wordfreq
+
+from hasoc_infer.hashtags import HashtagSegmenter
+from hasoc_infer.preprocess import preprocess
+
+_DEFAULT_LANGUAGES = ("en", "de", "hi")
+_WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*")
+_SCALE = 10**8
+# Rarer words are mostly typing slips and names of private people.
+_FEWEST_SIGHTINGS = 4
+
+
+def count_words(texts: Iterable[str], languages: Iterable[str]) -> dict[str, int]:
+    """wordfreq's lists, plus the tweets' own words: these bring slang and romanised Hindi."""
+    counts: Counter[str] = Counter()
+    for language in sorted(
+        {*_DEFAULT_LANGUAGES, *languages} & {*wordfreq.available_languages("small")}
+    ):
+        for word, share in wordfreq.get_frequency_dict(language, "small").items():
+            # Tags cannot hold apostrophes.
+            if _WORD.fullmatch(word := word.replace("'", "")):
+                counts[word] += round(share * _SCALE)
+    segmenter = HashtagSegmenter(dict(counts))
+    seen: Counter[str] = Counter()
+    for text in {preprocess(t, segmenter, spell_out_hashtags=False).cleaned for t in texts}:
+        seen.update(_WORD.findall(text.casefold()))
+    weight = _SCALE / max(seen.total(), 10**6)
+    counts.update({w: round(n * weight) for w, n in seen.items() if n >= _FEWEST_SIGHTINGS})
+    return dict(counts.most_common())
