@@ -1,0 +1,1 @@
+"""The Kafka worker and the `hasoc` command."""

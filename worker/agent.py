@@ -1,0 +1,34 @@
+"""The Faust agent: take a batch, parse and classify it, publish, acknowledge."""
+
+import asyncio
+import time
+
+import faust
+
+from hasoc_infer import Classifier
+from worker.batches import Batch
+from worker.delivery import Delivery
+from worker.faust_internals import BatchingApp
+from worker.labelling import label_records
+from worker.monitor import Monitor
+
+
+def add_agent(
+    app: BatchingApp,
+    classifier: Classifier,
+    delivery: Delivery,
+    monitor: Monitor,
+    include_text: bool,
+) -> None:
+    @app.agent(app.batches_of(app.cluster.settings.raw_topic))
+    async def label_tweets(batches: faust.StreamT[Batch]) -> None:
+        async for batch in batches:
+            with app.stopping_on_error():
+                async with batch.acknowledged_on_success():
+                    taken = time.perf_counter()
+                    outcomes = await asyncio.to_thread(
+                        label_records, batch.records, classifier, include_text
+                    )
+                    labelled = time.perf_counter()
+                    delivered = await delivery.publish(outcomes)
+                    monitor.on_batch(delivered, labelled - taken, time.perf_counter() - labelled)

@@ -1,0 +1,55 @@
+"""Cut fetched records into micro-batches, and keep count of what may be committed."""
+
+import asyncio
+from collections import deque
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+
+from aiokafka import ConsumerRecord, TopicPartition
+
+Offsets = dict[TopicPartition, int]
+
+# Bounds a batch's time where posts are long: about five of the longest.
+_MOST_BYTES = 256 * 1024
+
+
+class Tenure:
+    """One worker's hold on its partitions, from one rebalance to the next.
+
+    A tenure reads on from the committed offsets, and hands out a batch only after the one before
+    was acknowledged. So everything below an offset in `finished` has been delivered.
+    """
+
+    def __init__(self, number: int, busy: asyncio.Lock) -> None:
+        self.number = number
+        self.busy = busy
+        self.waiting: deque[ConsumerRecord] = deque()
+        self.finished: Offsets = {}
+        self.committed: Offsets = {}
+
+    def next_batch(self, size: int) -> "Batch":
+        records: list[ConsumerRecord] = []
+        room = _MOST_BYTES
+        while self.waiting and len(records) < size and room > 0:
+            records.append(record := self.waiting.popleft())
+            room -= len(record.value or b"")
+        return Batch(records, self)
+
+    def uncommitted(self) -> Offsets:
+        return dict(self.finished.items() - self.committed.items())
+
+
+class Batch:
+    def __init__(self, records: Sequence[ConsumerRecord], tenure: Tenure) -> None:
+        self.records = records
+        self.acknowledged = asyncio.Event()
+        self._tenure = tenure
+
+    @asynccontextmanager
+    async def acknowledged_on_success(self) -> AsyncIterator[None]:
+        """A rebalance or a shutdown waits for this block, and then commits."""
+        async with self._tenure.busy:
+            yield
+            last = {(record.topic, record.partition): record.offset for record in self.records}
+            self._tenure.finished.update({TopicPartition(*tp): o + 1 for tp, o in last.items()})
+            self.acknowledged.set()

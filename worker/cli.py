@@ -1,0 +1,21 @@
+"""The `hasoc` command."""
+
+import click
+
+from hasoc_infer.commands import Commands
+from worker.commands.demo import demo
+from worker.commands.label import label
+from worker.commands.replay import replay
+from worker.commands.send import send
+from worker.commands.status import status
+from worker.commands.tail import tail
+from worker.commands.worker import worker
+from worker.logs import set_up_logging
+
+
+@click.group(cls=Commands, commands=[demo, worker, label, send, tail, status, replay])
+@click.version_option(package_name="hasoc")
+@click.pass_context
+def main(context: click.Context) -> None:
+    """Label hateful, offensive and profane posts in English, German and Hindi."""
+    set_up_logging(service=context.invoked_subcommand == worker.name)

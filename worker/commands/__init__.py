@@ -1,0 +1,1 @@
+"""The subcommands of `hasoc`. Only those that run a worker import Faust."""

@@ -1,0 +1,90 @@
+"""Options and plumbing that the subcommands share."""
+
+import functools
+import os
+from collections.abc import Callable, Coroutine, Iterator
+from pathlib import Path
+from typing import Any, BinaryIO, TypeVar
+
+import click
+import uvloop
+from aiokafka.errors import KafkaError
+from rich.console import Console
+from rich.progress import Progress
+
+from hasoc_infer import HasocError
+from hasoc_infer.commands import Command, printable
+from hasoc_infer.files import FileOptions, Refusal, open_binary, read_rows
+from hasoc_infer.posts import Post
+from worker.settings import KafkaSettings, ModelSettings, WorkerSettings, variable
+
+T = TypeVar("T")
+
+FILE = click.Path(dir_okay=False, allow_dash=True, path_type=Path)
+errors = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
+# Other users of a machine can read a command line.
+_ONLY_VARIABLES = {"sasl_password"}
+
+
+def with_settings(
+    **groups: type[ModelSettings | KafkaSettings | WorkerSettings],
+) -> Callable[[Command], Command]:
+    """Add an option per setting. The command receives each group under its keyword."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def gather(**arguments: Any) -> None:
+            for keyword, group in groups.items():
+                values = {
+                    name: arguments.pop(name, None) or os.environ.get(variable(name))
+                    for name in group.model_fields
+                }
+                arguments[keyword] = group.of({k: v for k, v in values.items() if v})
+            command(**arguments)
+
+        fields = [item for group in groups.values() for item in group.model_fields.items()]
+        for name, field in reversed(fields):
+            if name not in _ONLY_VARIABLES:
+                default = "" if field.default is None else f"; default: {field.default}"
+                text = f"{field.description}  [{variable(name)}{default}]"
+                click.option(f"--{name.replace('_', '-')}", metavar="VALUE", help=text)(gather)
+        return gather
+
+    return decorate
+
+
+def run(coroutine: Coroutine[Any, Any, T]) -> T:
+    try:
+        return uvloop.run(coroutine)
+    except KafkaError as error:
+        raise HasocError(f"Kafka answered with an error ({error}).") from None
+
+
+class PostSource:
+    """A file's posts. Refused rows are reported on standard error, and counted."""
+
+    def __init__(self, path: Path, options: FileOptions) -> None:
+        self.refused = 0
+        self._path, self._options = path, options
+        self._file: BinaryIO = open_binary(path)
+
+    def posts(self, *, show_progress: bool = False) -> Iterator[Post]:
+        size = os.fstat(self._file.fileno()).st_size if self._file.seekable() else 0
+        quiet = not (show_progress and errors.is_terminal)
+        bars = Progress(console=errors, transient=True, redirect_stdout=False, disable=quiet)
+        with self._file, bars:
+            bar = bars.add_task("Reading", total=size or None)
+            for count, row in enumerate(read_rows(self._file, self._path, self._options)):
+                if isinstance(row, Refusal):
+                    self.refused += 1
+                    errors.print(printable(f"{self._path}: {row}"))
+                else:
+                    yield row.post
+                if not quiet and count % 256 == 0:
+                    done = self._file.tell() if size and not self._file.closed else None
+                    bars.update(bar, completed=done, description=f"{count:,} rows")
+
+    def exit_if_any_refused(self) -> None:
+        if self.refused:
+            errors.print(f"Refused rows: {self.refused:,}")
+            raise click.exceptions.Exit(1)

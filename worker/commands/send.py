@@ -1,0 +1,52 @@
+"""`hasoc send`."""
+
+import asyncio
+from collections import deque
+from collections.abc import Iterable
+from pathlib import Path
+
+import click
+from aiokafka import AIOKafkaProducer
+
+from hasoc_infer.commands import with_file_options
+from hasoc_infer.files import FileOptions
+from hasoc_infer.posts import Post
+from worker.commands.common import FILE, PostSource, errors, run, with_settings
+from worker.connection import Cluster
+from worker.events import RawEvent
+from worker.settings import KafkaSettings
+
+_MOST_UNCONFIRMED = 5000
+
+
+@click.command()
+@click.argument("file", type=FILE)
+@with_file_options
+@with_settings(kafka=KafkaSettings)
+def send(file: Path, file_options: FileOptions, kafka: KafkaSettings) -> None:
+    """Publish FILE to the raw topic, keyed by id. Exits with 1 if a row was refused."""
+    source = PostSource(file, file_options)
+    count = run(_send_all(Cluster(kafka), source.posts(show_progress=True)))
+    errors.print(f"Sent {count:,} to {kafka.raw_topic}.")
+    source.exit_if_any_refused()
+
+
+async def send_post(producer: AIOKafkaProducer, topic: str, post: Post) -> asyncio.Future[object]:
+    receipt: asyncio.Future[object] = await producer.send(
+        topic, RawEvent.encode(post), str(post.id).encode()
+    )
+    return receipt
+
+
+async def _send_all(cluster: Cluster, posts: Iterable[Post]) -> int:
+    topic, count = cluster.settings.raw_topic, 0
+    await cluster.check([topic])
+    receipts: deque[asyncio.Future[object]] = deque()
+    async with cluster.producer() as producer:
+        for post in posts:
+            receipts.append(await send_post(producer, topic, post))
+            count += 1
+            if len(receipts) > _MOST_UNCONFIRMED:
+                await receipts.popleft()
+        await asyncio.gather(*receipts)
+    return count

@@ -1,0 +1,62 @@
+"""`hasoc worker`."""
+
+import asyncio
+import difflib
+import logging
+import os
+import signal
+from typing import NoReturn
+
+import click
+
+from hasoc_infer import HasocError
+from worker.commands.common import run, with_settings
+from worker.connection import Cluster
+from worker.settings import KafkaSettings, ModelSettings, WorkerSettings, variable
+
+log = logging.getLogger(__name__)
+
+
+@click.command()
+@with_settings(kafka=KafkaSettings, model=ModelSettings, tuning=WorkerSettings)
+def worker(kafka: KafkaSettings, model: ModelSettings, tuning: WorkerSettings) -> None:
+    """Run one worker in the foreground. SIGTERM or Ctrl-C drains it."""
+    _warn_of_misspelt_variables()
+    run(_serve(kafka, model, tuning))
+
+
+async def _serve(kafka: KafkaSettings, model: ModelSettings, tuning: WorkerSettings) -> None:
+    from worker.endpoints import serve_endpoints
+    from worker.monitor import Monitor
+    from worker.service import run_worker
+
+    task = asyncio.current_task()
+    assert task
+    for signal_number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(signal_number, task.cancel)
+    try:
+        monitor = Monitor(tuning.stall_timeout_s)
+        serve_endpoints(tuning.http_host, tuning.http_port, monitor)
+        cluster, classifier = Cluster(kafka), await asyncio.to_thread(model.load_classifier)
+        await run_worker(cluster, classifier, tuning, monitor, model.include_text)
+    except asyncio.CancelledError:
+        _exit(0)
+    except (HasocError, OSError) as error:
+        log.error("%s", error)
+    except Exception as error:
+        log.exception("The worker failed with %s.", type(error).__name__)
+    _exit(1)
+
+
+def _exit(status: int) -> NoReturn:
+    """A normal exit would wait for a classifier or consumer thread that is stuck."""
+    logging.shutdown()
+    os._exit(status)
+
+
+def _warn_of_misspelt_variables() -> None:
+    groups = (KafkaSettings, ModelSettings, WorkerSettings)
+    known = [variable(name) for group in groups for name in group.model_fields]
+    for name in os.environ.keys() - known:
+        if meant := difflib.get_close_matches(name, known, 1, cutoff=0.85):
+            log.warning("%s is not a setting; did you mean %s?", name, meant[0])

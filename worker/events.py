@@ -1,0 +1,82 @@
+"""The events on the raw and labelled topics."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field
+
+from hasoc_infer import Prediction
+from hasoc_infer.posts import MAX_CHARACTERS, Post
+from hasoc_infer.prediction import Abuse, Category, Flag, Label
+
+Score = Annotated[float, Field(ge=0, le=1)]
+
+
+class RawEvent(BaseModel):
+    """A post to label, in the plain shape. Unknown fields are ignored."""
+
+    id: str | int | None = Field(None, description="Without one, the record's key stands in.")
+    text: str = Field(max_length=MAX_CHARACTERS)
+    lang: str | None = Field(None, description="A language tag such as en or de-AT.")
+
+    @classmethod
+    def encode(cls, post: Post) -> bytes:
+        event = cls(id=post.id, text=post.text, lang=post.lang)
+        return event.model_dump_json(exclude_none=True).encode()
+
+
+class Source(BaseModel):
+    """The raw record that an event came from. A repeat has the same source."""
+
+    topic: str
+    partition: int
+    offset: int
+
+    def __str__(self) -> str:
+        return f"{self.topic}:{self.partition}:{self.offset}"
+
+
+class LabelledEvent(BaseModel):
+    """A post with its label."""
+
+    schema_version: Literal[1] = 1
+    id: str
+    text: str | None = Field(
+        None,
+        description="The whole post as written. Absent where the worker is set to leave it out.",
+        exclude_if=lambda text: text is None,
+    )
+    lang: str | None
+    label: Label
+    hof_score: Score
+    category: Category
+    category_scores: dict[Abuse, Score] | None = Field(description="Null for NOT.")
+    flags: list[Flag] = Field(description="Reasons to trust the label less.")
+    model: str = Field(description="The checkpoint's name and fingerprint.")
+    labelled_at: str = Field(json_schema_extra={"format": "date-time"})
+    source: Source | None = Field(description="Null outside Kafka.")
+
+
+class EventMaker:
+    """Makes the events of one batch, which share their model and time."""
+
+    def __init__(self, model: str, include_text: bool) -> None:
+        self._model, self._include_text = model, include_text
+        self._now = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+    def __call__(
+        self, post: Post, prediction: Prediction, source: Source | None = None, key: str = ""
+    ) -> LabelledEvent:
+        return LabelledEvent(
+            id=post.id or key or str(source),
+            text=post.text if self._include_text else None,
+            lang=post.lang,
+            label=prediction.label,
+            hof_score=prediction.hof_score,
+            category=prediction.category,
+            category_scores=prediction.category_scores,
+            flags=list(prediction.flags),
+            model=self._model,
+            labelled_at=self._now,
+            source=source,
+        )

@@ -1,0 +1,78 @@
+"""What becomes of a raw record, and the record that is published for it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self
+
+from aiokafka import ConsumerRecord
+
+from hasoc_infer import BadRecordError
+from worker.events import LabelledEvent, Source
+
+Headers = Sequence[tuple[str, bytes | None]]
+Kind = Literal["labelled", "dead_letter", "tombstone", "skipped"]
+
+REASON = "hasoc.reason"
+DETAIL = "hasoc.detail"
+SOURCE = "hasoc.source"
+TRUNCATED = "hasoc.truncated"
+_OURS = {REASON, DETAIL, SOURCE, TRUNCATED}
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    kind: Kind
+    record: ConsumerRecord = field(repr=False)
+    key: bytes | None = field(default=None, repr=False)
+    value: bytes | None = field(default=None, repr=False)
+    headers: Headers = field(default=(), repr=False)
+    event: LabelledEvent | None = field(default=None, repr=False)
+    error: BadRecordError | None = None
+
+    @classmethod
+    def labelled(cls, record: ConsumerRecord, event: LabelledEvent) -> Self:
+        key = event.id.encode() if record.key is None else record.key
+        return cls("labelled", record, key, event.model_dump_json().encode(), record.headers, event)
+
+    @classmethod
+    def tombstone(cls, record: ConsumerRecord) -> Self:
+        key = str(source_of(record)).encode() if record.key is None else record.key
+        return cls("tombstone", record, key, None, record.headers)
+
+    @classmethod
+    def dead_letter(cls, record: ConsumerRecord, error: BadRecordError) -> Self:
+        notes = {REASON: error.reason, DETAIL: str(error), SOURCE: str(source_of(record))}
+        headers = without_notes(record.headers) + [(k, v.encode()) for k, v in notes.items()]
+        return cls("dead_letter", record, record.key, record.value, headers, error=error)
+
+    @property
+    def size(self) -> int:
+        return size_of(self.key, self.value, self.headers)
+
+    def halved(self) -> Self:
+        """This dead letter with each part cut to half its size, and a header that says so."""
+        room = self.size // 2
+        own = without_notes(self.headers)
+        notes = [header for header in self.headers if header[0] in _OURS - {TRUNCATED}]
+        whole_size = size_of(self.record.key, self.record.value, self.record.headers)
+        notes.append((TRUNCATED, str(whole_size).encode()))
+        return replace(
+            self,
+            key=self.key and self.key[: room // 2],
+            value=self.value and self.value[:room],
+            headers=own + notes if size_of(None, None, own) < room // 2 else notes,
+        )
+
+
+def source_of(record: ConsumerRecord) -> Source:
+    return Source(topic=record.topic, partition=record.partition, offset=record.offset)
+
+
+def without_notes(headers: Headers) -> list[tuple[str, bytes | None]]:
+    """The producer's own headers."""
+    return [header for header in headers if header[0] not in _OURS]
+
+
+def size_of(key: bytes | None, value: bytes | None, headers: Headers) -> int:
+    header_bytes = sum(len(name) + len(content or b"") + 2 for name, content in headers)
+    return len(key or b"") + len(value or b"") + header_bytes

@@ -1,0 +1,76 @@
+"""One worker's life: check, warm up, join, label until told to stop, drain."""
+
+import asyncio
+import logging
+from contextlib import suppress
+
+from aiokafka.errors import KafkaError
+
+from hasoc_infer import Classifier, HasocError
+from worker.agent import add_agent
+from worker.connection import Cluster
+from worker.delivery import Delivery
+from worker.faust_internals import BatchingApp
+from worker.labelling import check_classifier
+from worker.monitor import Monitor
+from worker.settings import WorkerSettings
+
+log = logging.getLogger(__name__)
+
+_GLANCE_S = 0.05
+_DRAIN_S = 50
+_DRAIN_AFTER_FAILURE_S = 5
+
+
+async def run_worker(
+    cluster: Cluster,
+    classifier: Classifier,
+    tuning: WorkerSettings,
+    monitor: Monitor,
+    include_text: bool = True,
+) -> None:
+    """Runs until it fails or is cancelled. Either way it commits what it has delivered."""
+    check_classifier(classifier)
+    kafka = cluster.settings
+    topics = (kafka.raw_topic, kafka.labelled_topic, kafka.dlq_topic)
+    await cluster.check(topics, tuning.connect_timeout_s)
+    delivery = Delivery(cluster)
+    await delivery.start()
+    app = BatchingApp(cluster, tuning, monitor.on_poll)
+    add_agent(app, classifier, delivery, monitor, include_text)
+    monitor.on_start(classifier)
+    monitor.is_ready = app.is_assigned
+    starting = asyncio.create_task(app.start())
+    try:
+        raise _in_words(await _watch(app, starting))
+    finally:
+        await _stop(app, delivery)
+        starting.cancel()
+
+
+async def _watch(app: BatchingApp, starting: asyncio.Task[None]) -> BaseException:
+    """Log each assignment, and return what brings the app down."""
+    was_assigned = False
+    while not (failure := app.failure or (starting.exception() if starting.done() else None)):
+        if app.is_assigned() and not was_assigned:
+            partitions = sorted(tp.partition for tp in app.consumer.assignment())
+            log.info("Ready in group %s with partitions %s.", app.conf.id, partitions)
+        was_assigned = app.is_assigned()
+        await asyncio.sleep(_GLANCE_S)
+    return failure
+
+
+async def _stop(app: BatchingApp, delivery: Delivery) -> None:
+    log.info("Stopping.")
+    stopping = asyncio.gather(app.stop(), return_exceptions=True)
+    limit_s = _DRAIN_AFTER_FAILURE_S if app.failure else _DRAIN_S
+    if (await asyncio.wait([stopping], timeout=limit_s))[1]:
+        log.warning("Gave up draining after %d s; uncommitted records will be repeated.", limit_s)
+    with suppress(TimeoutError, KafkaError):
+        await asyncio.wait_for(delivery.stop(), 1)
+
+
+def _in_words(failure: BaseException) -> BaseException:
+    if isinstance(failure, KafkaError):
+        return HasocError(f"Kafka refused to serve this worker ({failure}).")
+    return failure
