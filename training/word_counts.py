@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from functools import cache
 
 import regex
 import wordfreq
@@ -19,17 +20,25 @@ _FEWEST_SIGHTINGS = 4
 def count_words(texts: Iterable[str], languages: Iterable[str]) -> dict[str, int]:
     """wordfreq's lists, plus the tweets' own words: these bring slang and romanised Hindi."""
     counts: Counter[str] = Counter()
-    for language in sorted(
-        {*_DEFAULT_LANGUAGES, *languages} & {*wordfreq.available_languages("small")}
-    ):
-        for word, share in wordfreq.get_frequency_dict(language, "small").items():
-            # Tags cannot hold apostrophes.
-            if _WORD.fullmatch(word := word.replace("'", "")):
-                counts[word] += round(share * _SCALE)
+    for language in sorted({*_DEFAULT_LANGUAGES, *languages}):
+        counts.update(_published_counts(language))
     segmenter = HashtagSegmenter(dict(counts))
     seen: Counter[str] = Counter()
-    for text in {preprocess(t, segmenter, spell_out_hashtags=False).cleaned for t in texts}:
+    for text in dict.fromkeys(
+        preprocess(t, segmenter, spell_out_hashtags=False).cleaned for t in texts
+    ):
         seen.update(_WORD.findall(text.casefold()))
     weight = _SCALE / max(seen.total(), 10**6)
     counts.update({w: round(n * weight) for w, n in seen.items() if n >= _FEWEST_SIGHTINGS})
     return dict(counts.most_common())
+
+
+@cache
+def _published_counts(language: str) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    if language in wordfreq.available_languages("small"):
+        for word, share in wordfreq.get_frequency_dict(language, "small").items():
+            # Tags cannot hold apostrophes.
+            if _WORD.fullmatch(bare := word.replace("'", "")):
+                counts[bare] += round(share * _SCALE)
+    return counts

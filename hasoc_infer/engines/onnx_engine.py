@@ -62,4 +62,7 @@ def _session(graph: bytes, weights: np.ndarray) -> onnxruntime.InferenceSession:
     options.log_severity_level = 3
     # The graphs point into the safetensors file, which torch reads too: weights are stored once.
     options.add_external_initializers_from_files_in_memory([WEIGHTS], [weights], [len(weights)])
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    # The fused kernel is not vectorised, and takes twice as long as its parts.
+    return onnxruntime.InferenceSession(
+        graph, options, ["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
+    )

@@ -18,9 +18,19 @@ class Int8Linear(nn.Module):
         self.bias = layer.bias
 
     def forward(self, states: Tensor) -> Tensor:
+        inputs, outputs = self.int8_columns.shape
+        if inputs == outputs:
+            return self._product(states, self.bias)
+        # In the feed-forward layers a few tokens have huge activations. Under one int8 scale they
+        # would drown the others, so each token is brought to the same size first.
+        sizes = states.abs().amax(-1, keepdim=True) + 1e-9
+        product = self._product(states * sizes.reciprocal(), None) * sizes
+        return product if self.bias is None else product + self.bias
+
+    def _product(self, states: Tensor, bias: Tensor | None) -> Tensor:
         return torch.onnx.ops.symbolic(
             "com.microsoft::DynamicQuantizeMatMul",
-            (states, self.int8_columns, self.scale, None, self.bias),
+            (states, self.int8_columns, self.scale, None, bias),
             dtype=torch.float32,
             shape=(*states.shape[:-1], len(self.scale)),
             version=1,
