@@ -9,6 +9,8 @@ from ekphrasis.classes.segmenter import Segmenter
 # ekphrasis recurses once per character, and longer runs are keyboard mashing.
 _LONGEST_RUN = 48
 _LONGEST_WORD = 24
+# The counts pool several languages, whose short words would otherwise shred longer ones.
+_PRICE_OF_A_WORD = 0.03
 _PARTS = regex.compile(
     r"\d+|\p{Lu}\p{M}*\p{Ll}[\p{Ll}\p{M}]*|(?:\p{Lu}\p{M}*(?![\p{Ll}\p{M}]))+|[^\W\d_\p{Lu}]+"
 )
@@ -44,7 +46,8 @@ class HashtagSegmenter(Segmenter):  # type: ignore[misc]
 
     def condProbWord(self, word: str, prev: str) -> float:  # noqa: N802
         count = self._counts.get(word.casefold())
-        return count / self._total if count else float(self.unk_probability(word, self._total))
+        share = count / self._total if count else self.unk_probability(word, self._total)
+        return float(share * _PRICE_OF_A_WORD)
 
     def splits(self, text: str) -> list[tuple[str, str]]:
         """Never split a letter from its vowel sign."""

@@ -83,7 +83,8 @@ def parse_json(text: str) -> Any:
     try:
         return _decode(text)
     except json.JSONDecodeError as error:
-        detail = f"Not JSON: {error.msg} (line {error.lineno}, column {error.colno})."
+        line = f"line {error.lineno}, " if "\n" in text.strip() else ""
+        detail = f"Not JSON: {error.msg} ({line}column {error.colno})."
         raise BadRecordError("invalid_json", detail) from None
     except RecursionError:
         raise BadRecordError("invalid_json", "The JSON is nested too deeply.") from None

@@ -79,7 +79,7 @@ class SideVectors:
         computed: dict[str, Floats] = {}
         for prefix, encode in ((_OWN, self._engine.encode), (_FROZEN, self._engine.encode_frozen)):
             if own := [name for name in names if name[0] == prefix]:
-                vectors = encode(self._maker.first_windows([name[1:] for name in own]))
+                vectors = encode([self._maker.tokens(name[1:]) for name in own])
                 # Copied, or one cached row would keep its whole batch alive.
                 computed.update(zip(own, map(np.copy, vectors), strict=True))
         if self._redis:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from hasoc_infer.engines.base import Floats
 
 # Each further window is a further chance of a false alarm, so the odds shrink with their number.
-_DISCOUNT = 0.5
+_DISCOUNT = 0.4
 
 
 def strongest_window(

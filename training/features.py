@@ -30,7 +30,7 @@ class Features:
         self._emoji_table = model.emoji_table
         self._encoder_is_frozen = encoder_is_frozen
         self._frozen = frozen
-        self.ids: Callable[[str], TokenIds] = cache(lambda text: model.maker.windows(text)[0])
+        self.ids: Callable[[str], TokenIds] = cache(model.maker.tokens)
 
     def __call__(self, inputs: Sequence[Input]) -> Tensor:
         network, architecture = self.network, self.network.architecture

@@ -5,12 +5,13 @@ import logging
 import ssl
 import time
 from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from typing import Any
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition, errors
 from aiokafka.client import AIOKafkaClient
 from aiokafka.conn import collect_hosts, create_conn
+from aiokafka.protocol.metadata import MetadataRequest
 
 from hasoc_infer import HasocError
 from worker.settings import KafkaSettings
@@ -98,7 +99,8 @@ class Cluster:
         for host, port, _ in collect_hosts(self.settings.brokers.split(",")):
             try:
                 async with asyncio.timeout(_ATTEMPT_S):
-                    (await create_conn(host, port, **self._security)).close()
+                    with closing(await create_conn(host, port, **self._security)) as connection:
+                        await connection.send(MetadataRequest([]))
                 return None
             except ssl.SSLCertVerificationError as error:
                 raise HasocError(

@@ -145,7 +145,7 @@ class BatchingConsumer(driver.Consumer):
         """aiokafka starts each assignment at the committed offsets; a seek would repeat records."""
 
     def verify_event_path(self, now: float, tp: TP) -> None:
-        """Faust's warnings rest on its own acknowledgements; /healthz does their job."""
+        """Faust's check raises on a partition that has just moved; /healthz does its job."""
 
     async def _drain_messages(self, fetcher: Any) -> None:
         while not (self.should_stop or fetcher.should_stop):

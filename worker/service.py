@@ -5,6 +5,7 @@ import logging
 from contextlib import suppress
 
 from aiokafka.errors import KafkaError
+from faust.types import TP
 
 from hasoc_infer import Classifier, HasocError
 from worker.agent import add_agent
@@ -38,6 +39,7 @@ async def run_worker(
     await delivery.start()
     app = BatchingApp(cluster, tuning, monitor.on_poll)
     add_agent(app, classifier, delivery, monitor, include_text)
+    app.on_partitions_assigned.connect(_log_assignment)  # type: ignore[arg-type]
     monitor.on_start(classifier)
     monitor.is_ready = app.is_assigned
     starting = asyncio.create_task(app.start())
@@ -48,14 +50,14 @@ async def run_worker(
         starting.cancel()
 
 
+async def _log_assignment(app: BatchingApp, assigned: set[TP], **_: object) -> None:
+    partitions = sorted(tp.partition for tp in assigned)
+    log.info("Joined group %s with partitions %s.", app.conf.id, partitions)
+
+
 async def _watch(app: BatchingApp, starting: asyncio.Task[None]) -> BaseException:
-    """Log each assignment, and return what brings the app down."""
-    was_assigned = False
+    """Return what brings the app down."""
     while not (failure := app.failure or (starting.exception() if starting.done() else None)):
-        if app.is_assigned() and not was_assigned:
-            partitions = sorted(tp.partition for tp in app.consumer.assignment())
-            log.info("Ready in group %s with partitions %s.", app.conf.id, partitions)
-        was_assigned = app.is_assigned()
         await asyncio.sleep(_GLANCE_S)
     return failure
 

@@ -1,6 +1,7 @@
 """Choose the engine for a device."""
 
 import logging
+import os
 import re
 import shutil
 from importlib.util import find_spec
@@ -12,7 +13,10 @@ from hasoc_infer.errors import HasocError
 
 log = logging.getLogger(__name__)
 
-DEVICE_PATTERN = r"auto|cpu|cuda(:\d+)?"
+# Otherwise ONNX Runtime keeps a device id in the home folder, and reports to Microsoft.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
+_DEVICE_PATTERN = r"auto|cpu|cuda(:\d+)?"
 
 
 def open_engine(checkpoint: Checkpoint, device: str = "auto", threads: int | None = None) -> Engine:
@@ -28,7 +32,7 @@ def open_engine(checkpoint: Checkpoint, device: str = "auto", threads: int | Non
 
 def choose_device(device: str) -> str:
     """Resolve `auto`, and refuse a device that is absent."""
-    if not re.fullmatch(DEVICE_PATTERN, device):
+    if not re.fullmatch(_DEVICE_PATTERN, device):
         raise HasocError(f"The device must be auto, cpu, cuda or cuda:N, not {device!r}.")
     # Importing torch takes seconds, so look for a driver first.
     if device == "cpu" or (device == "auto" and not _has_nvidia_driver()):

@@ -17,16 +17,9 @@ from hasoc_infer.files.events import json_document_rows, json_lines_rows
 from hasoc_infer.files.rows import FileOptions, Format, Refusal, Row
 from hasoc_infer.files.tables import HEADER_WITHIN
 from hasoc_infer.files.text import decoded_lines, plain_rows, text_lines
-from hasoc_infer.files.workbooks import workbook_rows
 from hasoc_infer.posts import Post
 
-_BY_SUFFIX: dict[str, Format] = {
-    ".jsonl": "jsonl",
-    ".ndjson": "jsonl",
-    ".csv": "csv",
-    ".tsv": "tsv",
-    ".xlsx": "xlsx",
-}
+_BY_SUFFIX: dict[str, Format] = {".csv": "csv", ".tsv": "tsv", ".xlsx": "xlsx"}
 _JSON_LINE = re.compile(r'\s*\{\s*".*[^{\[,\s]\s*')
 _JSON_START = re.compile(r'\s*(\{\s*("|$)|\[\s*([{"\]]|$))')
 
@@ -60,6 +53,8 @@ def _read(raw: BinaryIO, name: str, options: FileOptions) -> Iterator[Row | Refu
     suffix = Path(name.lower().removesuffix(".gz")).suffix
     file_format = options.format or _BY_SUFFIX.get(suffix)
     if file_format == "xlsx" or file.peek(4).startswith(b"PK\x03\x04"):
+        from hasoc_infer.files.workbooks import workbook_rows
+
         return workbook_rows(io.BytesIO(file.read()), options)
     lines = text_lines(file, options)
     if file_format is None:
@@ -72,10 +67,14 @@ def _read(raw: BinaryIO, name: str, options: FileOptions) -> Iterator[Row | Refu
 
 
 def _format_of(top: Sequence[str], suffix: str, options: FileOptions) -> Format:
-    """Standard input has no suffix, and .json and .txt are used for several formats."""
+    """Standard input has no suffix, and the JSON and .txt suffixes are used loosely."""
     filled = [line for line in top if line.strip()]
     if not filled or _JSON_LINE.fullmatch(filled[0]):
         return "jsonl"
+    if suffix in (".jsonl", ".ndjson"):
+        first = filled[0].strip()
+        is_array = first.startswith("[") and (len(filled) == 1 or not first.endswith("]"))
+        return "json" if is_array else "jsonl"
     if suffix == ".json" or (suffix != ".txt" and _JSON_START.match(filled[0])):
         return "json"
     if suffix != ".txt" and any(map(_JSON_LINE.fullmatch, filled)):

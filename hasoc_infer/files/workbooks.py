@@ -1,8 +1,12 @@
 """Excel workbooks."""
 
 from collections.abc import Iterator
+from decimal import Decimal
 from itertools import chain, islice
 from typing import Any, BinaryIO
+
+import openpyxl
+from openpyxl.utils.escape import unescape
 
 from hasoc_infer.errors import HasocError
 from hasoc_infer.files.rows import FileOptions, Refusal, Row
@@ -10,8 +14,6 @@ from hasoc_infer.files.tables import HEADER_WITHIN, header_rank, no_header, tabl
 
 
 def workbook_rows(file: BinaryIO, options: FileOptions) -> Iterator[Row | Refusal]:
-    import openpyxl
-
     try:
         workbook = openpyxl.load_workbook(file, read_only=True, data_only=True)
     except Exception as error:
@@ -31,13 +33,8 @@ def workbook_rows(file: BinaryIO, options: FileOptions) -> Iterator[Row | Refusa
 
 
 def _sheet_rows(sheet: Any, options: FileOptions) -> Iterator[Row | Refusal] | None:
-    from openpyxl.utils.escape import unescape
-
     sheet.reset_dimensions()  # Some writers state a wrong size, which would hide rows.
-    rows = (
-        (number, ["" if cell is None else unescape(str(cell)) for cell in cells])
-        for number, cells in enumerate(sheet.values, 1)
-    )
+    rows = ((number, list(map(_cell_text, cells))) for number, cells in enumerate(sheet.values, 1))
     top = list(islice(rows, HEADER_WITHIN))
     number, header = max(top, key=lambda row: header_rank(row[1], options), default=(0, []))
     if not header_rank(header, options):
@@ -47,3 +44,9 @@ def _sheet_rows(sheet: Any, options: FileOptions) -> Iterator[Row | Refusal] | N
         (n, (cells + [""] * len(header))[: len(header)]) for n, cells in chain(top[number:], rows)
     )
     return table_rows(number, header, body, options)
+
+
+def _cell_text(cell: object) -> str:
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(Decimal(repr(cell))))  # The digits that the sheet shows, not the float's.
+    return "" if cell is None else unescape(str(cell))

@@ -54,8 +54,9 @@ def _trace(method: _Method, sample: Tensor, free_axis: int) -> onnx.ModelProto:
     assert program is not None
     # The exporter notes where each node came from, which would publish the trainer's paths.
     for node in program.model.graph.all_nodes():
-        for item in (node, *node.outputs, *filter(None, node.inputs)):
-            item.metadata_props.clear()
+        node.metadata_props.clear()
+        for value in (*node.outputs, *filter(None, node.inputs)):
+            value.metadata_props.clear()
     program.model.graph.metadata_props.clear()
     return program.model_proto
 

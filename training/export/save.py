@@ -82,7 +82,7 @@ def _write(model: Model, folder: Path, name: str) -> None:
 @torch.no_grad()
 def _check_against(model: Model, checkpoint: Checkpoint) -> None:
     engine = OnnxEngine(checkpoint)
-    for ids in model.maker.first_windows(_PROBES):
+    for ids in map(model.maker.tokens, _PROBES):
         expected = model.ensemble.eval().encode(torch.tensor([ids])).flatten()
         served = torch.from_numpy(engine.encode([ids])).flatten()
         if not (similarity := torch.cosine_similarity(expected, served, 0)) >= _LEAST_SIMILARITY:

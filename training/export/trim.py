@@ -34,8 +34,8 @@ def trim_vocabulary(model: Model, texts: Iterable[str], size: int) -> Model:
     ensemble = copy.deepcopy(model.ensemble)
     for network in ensemble.networks:
         for encoder in filter(None, (network.encoder, network.frozen_copy)):
-            rows = encoder.get_input_embeddings().weight[kept].detach()
-            encoder.set_input_embeddings(nn.Embedding(*rows.shape, _weight=rows))
+            rows = encoder.get_input_embeddings().get_parameter("weight")[kept].detach()
+            encoder.set_input_embeddings(nn.Embedding(len(kept), rows.shape[1], _weight=rows))
             encoder.config.vocab_size = len(kept)
     return replace(model, ensemble=ensemble, tokenizer_json=_renumbered(tokenizer, kept))
 

@@ -69,7 +69,7 @@ class PostSource:
         self._file: BinaryIO = open_binary(path)
 
     def posts(self, *, show_progress: bool = False) -> Iterator[Post]:
-        size = os.fstat(self._file.fileno()).st_size if self._file.seekable() else 0
+        size = self._path.stat().st_size if self._path.is_file() else 0
         quiet = not (show_progress and errors.is_terminal)
         bars = Progress(console=errors, transient=True, redirect_stdout=False, disable=quiet)
         with self._file, bars:
