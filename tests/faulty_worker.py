@@ -1,0 +1,33 @@
+"""The `hasoc` command, with the classifier faults that the JSON in $FAULTS asks for."""
+
+import json
+import os
+import time
+from pathlib import Path
+
+from hasoc_infer import Classifier
+from worker.cli import main
+
+FAULTS = json.loads(os.environ["FAULTS"])
+classify = Classifier.classify
+
+
+def is_switched_on(fault):
+    return fault in FAULTS and Path(FAULTS[fault]).exists()
+
+
+def faulty_classify(self, texts, languages=None):
+    time.sleep(FAULTS.get("delay_s", 0))
+    while is_switched_on("hang_while"):
+        time.sleep(0.05)
+    if is_switched_on("fail_while"):
+        raise RuntimeError("the device is gone")
+    for text in texts:
+        if "poison" in text and FAULTS.get("poison"):
+            raise ValueError(f"cannot read {text}")
+    return classify(self, texts, languages)
+
+
+if FAULTS:
+    Classifier.classify = faulty_classify
+main()

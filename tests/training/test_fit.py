@@ -1,0 +1,142 @@
+import json
+import logging
+
+import pytest
+import torch
+from rich.progress import Progress
+
+from hasoc_infer import Classifier, HasocError
+from hasoc_infer.checkpoint import MODEL_CARD, Checkpoint
+from tests.toy import toy_rows, train_command, write_rows
+from training import fit, loop
+from training.data import DataReader, Example, assign_folds
+from training.fit import Workshop
+from training.model import Model
+from training.recipe import Recipe
+from training.sampling import epoch_batches
+
+
+def examples(count, seed=0):
+    return [
+        Example(r["text"], r["lang"], r["task1"], r["task2"]) for r in toy_rows(count, seed=seed)
+    ]
+
+
+def workshop(folder=None):
+    return Workshop(Progress(disable=True), state_folder=folder)
+
+
+def weights(fitted):
+    return torch.cat([p.flatten() for p in fitted.model.ensemble.parameters()])
+
+
+def test_a_fitted_checkpoint_has_learnt_both_stages_and_has_a_card(tiny_checkpoint):
+    unseen = examples(100, seed=9)
+    predictions = Classifier.load(tiny_checkpoint, device="cpu").classify(e.text for e in unseen)
+    assert sum(p.category == e.task2 for p, e in zip(predictions, unseen, strict=True)) >= 95
+    card = (tiny_checkpoint / MODEL_CARD).read_text()
+    assert all(part in card for part in ("| toy.jsonl | 600 |", "| seed | 42 |", "| B | hi |"))
+
+
+def test_training_and_serving_give_the_same_scores(tiny_checkpoint):
+    texts = [example.text for example in examples(50, seed=9)]
+    trained = workshop().probabilities(Model.of(Checkpoint.open(tiny_checkpoint)), Recipe(), texts)
+    served = Classifier.load(tiny_checkpoint, device="cpu").classify(texts)
+    assert [p.hof_score for p in served] == pytest.approx(trained[:, 0], abs=0.02)
+
+
+def test_an_interrupted_training_ends_where_an_unbroken_one_does(
+    tiny_encoder, tmp_path, monkeypatch
+):
+    recipe, rows = Recipe(encoder=str(tiny_encoder), epochs=2), examples(150)
+    unbroken = workshop().fit(recipe, rows)
+    step, steps = loop.Trainer._step, []
+
+    def interrupted_once(self, batch):
+        steps.append(self.position.step)
+        if len(steps) == 8:
+            raise KeyboardInterrupt
+        step(self, batch)
+
+    monkeypatch.setattr(loop, "SAVE_EVERY_S", 0)
+    monkeypatch.setattr(loop.Trainer, "_step", interrupted_once)
+    with pytest.raises(KeyboardInterrupt):
+        workshop(tmp_path).fit(recipe, rows)
+    resumed = workshop(tmp_path).fit(recipe, rows)
+    assert steps[6:10] == [6, 7, 7, 8]
+    assert torch.equal(weights(resumed), weights(unbroken))
+    assert not torch.equal(
+        weights(workshop(tmp_path).fit(recipe.changed(seed=1), rows)), weights(resumed)
+    )
+
+
+def test_a_worse_epoch_is_rolled_back_until_the_rate_is_spent(tiny_encoder, monkeypatch):
+    recipe = Recipe(encoder=str(tiny_encoder), schedule="rollback", learning_rate=2e-5, epochs=1)
+    after_one_epoch = workshop().fit(recipe, examples(60))
+    falling = iter(range(100, 0, -1))
+    monkeypatch.setattr(fit, "overall_f1", lambda *_: next(falling))
+    assert torch.equal(
+        weights(workshop().fit(recipe.changed(epochs=50), examples(60))), weights(after_one_epoch)
+    )
+    assert next(falling) == 100 - 1 - 8  # Eight cuts take 2e-5 below 1e-12.
+
+
+def test_task_a_alone_can_continue_the_bundled_checkpoint(bundled, caplog):
+    rows = [Example(e.text, None, e.task1) for e in examples(20)]
+    with caplog.at_level(logging.WARNING):
+        fitted = workshop().fit(Recipe(encoder="bundled", epochs=1), rows, rows[:3])
+    assert "3 validation rows are also training rows" in caplog.text
+    assert "only the gate is trained" in caplog.text
+    assert fitted.model.languages == bundled.checkpoint.manifest.languages
+    assert list(fitted.validation) == ["A"]
+
+
+def test_fit_refuses_to_write_among_other_files(tiny_encoder, tmp_path):
+    rows = write_rows(tmp_path / "rows.jsonl", toy_rows(30))
+    result = train_command("fit", rows, "--out", tmp_path, "--encoder", tiny_encoder, status=1)
+    assert "holds other files" in result.stderr
+
+
+def test_export_trims_the_vocabulary_but_keeps_every_served_character(tiny_checkpoint, tmp_path):
+    def pieces(folder):
+        return {
+            p for p, _ in json.loads(Checkpoint.open(folder).tokenizer_json())["model"]["vocab"]
+        }
+
+    corpus = write_rows(tmp_path / "corpus.jsonl", toy_rows(200))
+    before, out = pieces(tiny_checkpoint), tmp_path / "small"
+    train_command("export", tiny_checkpoint, "--out", out, "--vocabulary", 999, "--corpus", corpus)
+    assert before - pieces(out) == {"▁привет", *"привет"}
+    texts = [row["text"] for row in toy_rows(30, seed=3)]
+    assert Classifier.load(out).classify(texts) == Classifier.load(tiny_checkpoint).classify(texts)
+
+
+def test_labels_are_read_in_the_usual_spellings(tmp_path):
+    (file := tmp_path / "a.csv").write_text(
+        "Text;Task 1;task_2\na;hof;\nb;0;\nc;;hate\nd;HOF;NONE\ne;;\n"
+    )
+    rows = DataReader().read_labelled(file)
+    assert [(r.task1, r.task2, r.abuse) for r in rows] == [
+        ("HOF", None, None),
+        ("NOT", "NONE", None),
+        ("HOF", "HATE", 0),
+        ("HOF", "NONE", None),
+    ]
+    file.write_text("text,label\na,toxic\n")
+    with pytest.raises(HasocError, match="row 2: the label 'TOXIC' is none of HOF, NOT"):
+        DataReader().read(file)
+
+
+def test_folds_are_stratified_and_keep_repeats_together():
+    rows = [Example(str(n // 2), "en", "HOF" if n < 20 else "NOT") for n in range(200)]
+    folds = assign_folds(rows, [row.text for row in rows], 5, seed=0)
+    assert folds[::2] == folds[1::2]
+    assert sorted(folds[:20]) == sorted([*range(5)] * 4)
+
+
+def test_balanced_sampling_draws_each_class_equally():
+    rows = [Example("", None, "HOF", "HATE")] * 4 + [Example("", None, "NOT", "NONE")] * 96
+    drawn = [
+        r for batch in epoch_batches(rows, [1] * 100, Recipe(balance="sampling"), 0) for r in batch
+    ]
+    assert (len(drawn), sum(row < 4 for row in drawn)) == (100, 50)

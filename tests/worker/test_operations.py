@@ -1,0 +1,126 @@
+"""What operators see: probes, metrics, logs, and the commands around the worker."""
+
+import json
+import time
+
+import pytest
+
+from tests.pipeline import tweet
+from tests.servers.processes import free_port, wait_until
+
+
+def test_health_holds_when_idle_and_fails_while_work_is_stuck(pipeline, tmp_path):
+    hang = tmp_path / "hang"
+    worker = pipeline.create().start_worker({"hang_while": str(hang)}, stall_timeout_s=3)
+    worker.wait_ready()
+    time.sleep(3.5)
+    assert worker.get("/healthz")[0] == 200
+    hang.touch()
+    pipeline.send_tweets(range(8))
+    wait_until(lambda: worker.get("/healthz")[0] == 503, "/healthz to fail")
+    assert worker.metric("hasoc_healthy") == 0
+    hang.unlink()
+    pipeline.assert_nothing_lost(range(8))
+    assert worker.get("/healthz")[0] == 200
+
+
+def test_metrics_and_logs_tell_of_the_work_but_hold_no_text(
+    pipeline, bundled, tmp_path, monkeypatch
+):
+    (empty := tmp_path / "empty").mkdir()
+    monkeypatch.chdir(empty)
+    pipeline.create().send_tweets(range(40))
+    worker = pipeline.start_worker(include_text="false", include_txet="false")
+    pipeline.assert_nothing_lost(range(40))
+    assert worker.metric("hasoc_events_total", outcome="labelled") == 40
+    assert worker.metric("hasoc_labels_total", label="HOF") == 10
+    assert worker.metric("hasoc_hof_score_count") == worker.metric("hasoc_batch_size_sum") == 40
+    assert worker.metric("hasoc_latency_seconds_count") == 40
+    assert worker.metric("hasoc_stage_seconds_total", stage="encode") > 0
+    assert worker.metric("hasoc_vector_lookups_total", tier="computed") >= 3
+    assert worker.metric("hasoc_model_info", model=bundled.checkpoint.model_id, device="cpu") == 1
+    assert 'hasoc_lag_records{partition="2"} 0.0' in worker.get("/metrics")[1]
+    assert all("text" not in event for event in pipeline.events())
+    assert worker.stop() == 0
+    messages = [json.loads(line)["message"] for line in worker.log.splitlines()]
+    assert any("on cpu in int8" in message for message in messages)
+    assert any("did you mean HASOC_INCLUDE_TEXT?" in message for message in messages)
+    assert "idiot" not in worker.log
+    assert list(empty.iterdir()) == []
+
+
+def test_a_shadow_group_labels_everything_with_another_model(pipeline, tiny_checkpoint):
+    pipeline.create().send_tweets(range(20))
+    pipeline.start_worker()
+    pipeline.start_worker(
+        model=tiny_checkpoint,
+        group=f"{pipeline.group}-shadow",
+        labelled_topic=pipeline.dlq,
+        dlq_topic=pipeline.labelled,
+    )
+    pipeline.assert_nothing_lost(range(20))
+    wait_until(lambda: len(pipeline.read(pipeline.dlq)) == 20, "the shadow run")
+    assert all(b'"model":"tiny@' in record.value() for record in pipeline.read(pipeline.dlq))
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ({"raw_topic": "absent"}, "The topic absent does not exist"),
+        ({"model": "/no/such/folder"}, "is not a readable checkpoint"),
+        ({"brokers": f"127.0.0.1:{free_port()}", "connect_timeout_s": 0.1}, "No broker answers"),
+    ],
+)
+def test_a_worker_that_cannot_start_says_why_in_one_sentence(pipeline, settings, words):
+    worker = pipeline.create().start_worker(**settings)
+    assert worker.exit_status() == 1
+    assert words in worker.last_words
+    assert "Traceback" not in worker.log
+
+
+def test_send_status_and_tail(pipeline, hasoc, tmp_path):
+    environment = pipeline.create().environment()
+    file = tmp_path / "tweets.csv"
+    file.write_text("id;text\n" + "".join(f"{n};hello there\n" for n in range(1500)) + "9;a;b\n")
+    assert "Sent 1,500" in hasoc("send", file, env=environment, status=1).stderr
+    assert "Lag: 1,500. No worker is running." in hasoc("status", env=environment).stdout
+
+    pipeline.start_worker({"delay_s": 0.05}, batch_size=10).wait_for_events()
+    status = json.loads(hasoc("status", "--json", "--watch-s", 2.5, env=environment).stdout)
+    assert {row["member"] for row in status["partitions"]} == set(status["members"])
+    assert len(status["members"]) == 1
+    assert status["catch_up_s"] == pytest.approx(status["lag"] / status["labelled_per_s"])
+
+    lines = hasoc("tail", "--from-beginning", "-n", 1500, env=environment).stdout.splitlines()
+    assert {json.loads(line)["id"] for line in lines} == set(map(str, range(1500)))
+    pipeline.wait_for_lag_zero()
+    assert "Lag: 0. Caught up." in hasoc("status", env=environment).stdout
+
+
+def test_replay_sends_each_present_dead_letter_once(pipeline, hasoc):
+    environment = pipeline.create().environment()
+    poisoned = {"value": tweet(1, "poison"), "headers": [("trace", b"7")]}
+    pipeline.send([poisoned, b"not json"])
+    faulty = pipeline.start_worker({"poison": True})
+    pipeline.wait_for_lag_zero()
+    faulty.stop()
+    twice = pipeline.producer()
+    for letter in pipeline.read(pipeline.dlq):
+        twice.produce(
+            pipeline.dlq, letter.value(), headers=letter.headers(), partition=letter.partition()
+        )
+    twice.flush()
+    pipeline.start_worker()
+
+    def replay(*options):
+        rows = hasoc("replay", *options, env=environment).stdout.splitlines()[1:]
+        pipeline.wait_for_lag_zero()
+        return {row.split()[0]: row.split()[1:3] for row in rows if row[0] != " "}
+
+    assert replay("--dry-run") == {"classifier_error": ["1", "0"], "invalid_json": ["1", "0"]}
+    assert replay("--reason", "classifier_error") == {"classifier_error": ["1", "0"]}
+    assert replay() == {"classifier_error": ["0", "1"], "invalid_json": ["1", "0"]}
+    (event,) = pipeline.read(pipeline.labelled)
+    assert event.headers() == [("trace", b"7")]
+    assert len(pipeline.read(pipeline.raw)) == 4
+    assert f"Dead letters on {pipeline.dlq}: 5" in hasoc("status", env=environment).stdout
