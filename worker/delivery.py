@@ -59,10 +59,7 @@ class Delivery:
         results = await asyncio.gather(*receipts, return_exceptions=True)
         for outcome, result in zip(sent, results, strict=True):
             if isinstance(result, BaseException):
-                raise HasocError(
-                    f"The broker did not accept a write to {self._topic(outcome)} "
-                    f"({type(result).__name__}); the batch stays uncommitted."
-                ) from result
+                raise self._refusal(outcome, result) from result
         return outcomes
 
     async def _enqueue(self, outcome: Outcome) -> asyncio.Future[object]:
@@ -74,9 +71,14 @@ class Delivery:
             except KafkaTimeoutError:
                 continue  # The buffer is full while the broker is away; nothing was enqueued.
             except KafkaError as error:
-                receipt = asyncio.Future()
-                receipt.set_exception(error)
+                raise self._refusal(outcome, error) from error
             return receipt
+
+    def _refusal(self, outcome: Outcome, error: BaseException) -> HasocError:
+        return HasocError(
+            f"The broker did not accept a write to {self._topic(outcome)} "
+            f"({type(error).__name__}); the batch stays uncommitted."
+        )
 
     def _topic(self, outcome: Outcome) -> str:
         settings = self._cluster.settings

@@ -50,7 +50,7 @@ class Outcome:
         return size_of(self.key, self.value, self.headers)
 
     def halved(self) -> Self:
-        """This dead letter with each part cut to half its size, and a header that says so."""
+        """This dead letter cut to about half its size, with a header that says so."""
         room = self.size // 2
         own = without_notes(self.headers)
         notes = [header for header in self.headers if header[0] in _OURS - {TRUNCATED}]
@@ -58,9 +58,9 @@ class Outcome:
         notes.append((TRUNCATED, str(whole_size).encode()))
         return replace(
             self,
-            key=self.key and self.key[: room // 2],
+            key=self.key and self.key[: room // 4],
             value=self.value and self.value[:room],
-            headers=own + notes if size_of(None, None, own) < room // 2 else notes,
+            headers=own + notes if size_of(None, None, own) < room // 4 else notes,
         )
 
 

@@ -48,4 +48,4 @@ def _kinds(example: Example) -> Iterator[tuple[str, str]]:
     yield "Overall", kind
     yield "By functionality", functionality
     if not kind.startswith("other"):
-        yield f"{kind.capitalize()}, by target", target
+        yield f"{kind.capitalize()}, by target", target.lower()
