@@ -29,6 +29,8 @@ class Example:
     task1: Label | None = None
     task2: Category | None = None
     fields: Mapping[str, object] = field(default_factory=dict, compare=False)
+    taught: tuple[float, ...] | None = None
+    """A teacher's score for HOF, then for each of `ABUSES` given HOF."""
 
     @property
     def abuse(self) -> int | None:

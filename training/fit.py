@@ -28,6 +28,8 @@ from training.threshold import best_threshold
 
 log = logging.getLogger(__name__)
 
+Rows = list[tuple[Example, Input]]
+
 _HELD_OUT_ONE_IN = 10
 _SMALLEST_SHARE = 0.01
 
@@ -68,7 +70,11 @@ class Workshop:
             (example, start.maker.prepare(example.text)) for example in (*examples, *validation)
         ]
         networks, held_out, probabilities = [], [], []
-        for fold, (learn, check) in enumerate(_splits(rows, len(examples), recipe)):
+        labelled = [row for row in rows[: len(examples)] if row[0].task1]
+        unlabelled = [row for row in rows[: len(examples)] if not row[0].task1]
+        for fold, (learn, check) in enumerate(_splits(labelled, rows[len(examples) :], recipe)):
+            unseen = {item for _, item in check}
+            learn = learn + [row for row in unlabelled if row[1] not in unseen]
             network = members[fold % len(members)]
             network = copy.deepcopy(network) if recipe.folds > len(members) else network
             title = f"Fold {fold + 1} of {recipe.folds}" if recipe.folds > 1 else "Training"
@@ -101,6 +107,15 @@ class Workshop:
         mean[[item == NOTHING for item in inputs], 0] = 0
         return mean
 
+    def state_file(self, identity: object, suffix: str) -> Path | None:
+        """Named for all that shapes a job's result, so that only the same job resumes from it."""
+        if self.state_folder is None:
+            return None
+        self.state_folder.mkdir(parents=True, exist_ok=True)
+        digest = hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
+        self._state_files.append(path := self.state_folder / f"{digest}{suffix}")
+        return path
+
     def forget_progress(self) -> None:
         """Remove what these trainings saved to resume from. Call it once the results are safe."""
         for path in self._state_files:
@@ -113,8 +128,8 @@ class Workshop:
         start: Model,
         network: Network,
         recipe: Recipe,
-        learn: "Rows",
-        check: "Rows",
+        learn: Rows,
+        check: Rows,
         title: str,
     ) -> Floats:
         features = self._features(start, network, recipe)
@@ -124,11 +139,8 @@ class Workshop:
         def validate() -> float:
             return overall_f1(check_examples, decide(features.probabilities(check_inputs), 0.5))
 
-        # Named for all that shapes the result, so that only the same training resumes from it.
-        identity = repr((recipe, title, [(e.task1, e.task2, item) for e, item in learn + check]))
-        name = f"{hashlib.sha256(identity.encode()).hexdigest()[:16]}.pt"
-        state_file = self.state_folder / name if self.state_folder else None
-        self._state_files += filter(None, [state_file])
+        rows = [(e.task1, e.task2, e.taught, item) for e, item in learn + check]
+        state_file = self.state_file((recipe, title, rows), ".pt")
         Trainer(features, recipe, examples, inputs, validate, state_file).run(self.progress, title)
         return features.probabilities(check_inputs)
 
@@ -138,12 +150,8 @@ class Workshop:
         return Features(model, network.to(self.device), recipe.freeze == "encoder", frozen)
 
 
-Rows = list[tuple[Example, Input]]
-
-
-def _splits(rows: Rows, training_rows: int, recipe: Recipe) -> list[tuple[Rows, Rows]]:
+def _splits(learn: Rows, given: Rows, recipe: Recipe) -> list[tuple[Rows, Rows]]:
     """Per network: the rows to learn from, and those to validate on."""
-    learn, given = rows[:training_rows], rows[training_rows:]
     known = {item for _, item in learn}
     if shared := sum(item in known for _, item in given):
         log.warning("%d validation rows are also training rows: the scores will flatter.", shared)
@@ -163,9 +171,9 @@ def _splits(rows: Rows, training_rows: int, recipe: Recipe) -> list[tuple[Rows, 
 
 
 def _check_classes(examples: Sequence[Example]) -> None:
-    if len({example.task1 for example in examples}) < 2:
+    if len({example.task1 for example in examples} - {None}) < 2:
         raise HasocError("Training needs both HOF and NOT rows.")
-    if all(example.abuse is None for example in examples):
+    if all(example.abuse is None and not example.taught for example in examples):
         log.warning("No row says HATE, OFFN or PRFN: only the gate is trained.")
 
 

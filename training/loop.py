@@ -151,7 +151,6 @@ class Trainer:
                 "best": self._best,
                 "optimizer": self._optimizer.state_dict(),
             }
-            self._state_file.parent.mkdir(parents=True, exist_ok=True)
             partial = self._state_file.with_suffix(".partial")
             torch.save(state, partial)
             partial.replace(self._state_file)

@@ -9,7 +9,11 @@ from training.recipe import Recipe
 
 
 def model_card(
-    name: str, recipe: Recipe, sources: Mapping[Path, Sequence[Example]], fitted: Fitted
+    name: str,
+    recipe: Recipe,
+    sources: Mapping[Path, Sequence[Example]],
+    fitted: Fitted,
+    teachers: Sequence[str] = (),
 ) -> str:
     model = fitted.model
     data = [
@@ -20,8 +24,8 @@ def model_card(
     settings = recipe.model_dump(exclude={"architecture"}) | model.architecture.model_dump()
     settings["learning_rate"] = f"{recipe.rate_for(hidden_size):.2g}"
     settings["threshold"] = model.threshold
-    if Path(recipe.encoder).is_dir():
-        settings["encoder"] = Path(recipe.encoder).name
+    settings["encoder"] = _without_local_path(recipe.encoder)
+    settings["teachers"] = ", ".join(map(_without_local_path, teachers)) or None
     scores = [
         (task, language, s.rows, f"{s.macro_f1:.1f}", "{:.1f} to {:.1f}".format(*s.interval))
         for task, by_language in fitted.validation.items()
@@ -38,7 +42,7 @@ def model_card(
         "In fp32, on the rows that also chose the threshold.",
         _table(("Task", "Language", "Rows", "Macro-F1", "95% interval"), scores),
     ]
-    if all(row.abuse is None for rows in sources.values() for row in rows):
+    if not teachers and all(row.abuse is None for rows in sources.values() for row in rows):
         sections.append(
             "No row named a category, so this training taught the second stage nothing."
         )
@@ -46,6 +50,10 @@ def model_card(
         earlier = "\n".join(f"> {line}".rstrip() for line in model.card.splitlines())
         sections += ["## The checkpoint that it continues", earlier]
     return "\n\n".join(sections) + "\n"
+
+
+def _without_local_path(model: str) -> str:
+    return Path(model).resolve().name if Path(model).is_dir() else model
 
 
 def _languages(rows: Sequence[Example]) -> str:

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict
 from hasoc_infer.checkpoint import Architecture
 
 DEFAULT_ENCODER = "FacebookAI/xlm-roberta-base"
+DEFAULT_STUDENT = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
 class Recipe(BaseModel):
@@ -14,6 +15,8 @@ class Recipe(BaseModel):
 
     encoder: str = DEFAULT_ENCODER
     """A Hugging Face encoder, or a hasoc checkpoint to continue from."""
+    layers: int | None = None
+    """Keep only the encoder's first layers."""
     architecture: Architecture = Architecture()
     freeze: Literal["nothing", "words", "encoder"] = "words"
     """Frozen word embeddings keep unseen words in line with seen ones, and train faster."""

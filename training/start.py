@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import torch
-from transformers import AutoModel, AutoTokenizer
+from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 from hasoc_infer.checkpoint import BUNDLED, MANIFEST, Checkpoint
 from hasoc_infer.errors import HasocError
@@ -23,6 +23,8 @@ def starting_model(
     """A checkpoint keeps its own architecture and word counts; a bare encoder gets new heads."""
     folder = BUNDLED if recipe.encoder == "bundled" else Path(recipe.encoder)
     if (folder / MANIFEST).exists():
+        if recipe.layers:
+            raise HasocError("--layers applies to a Hugging Face encoder, not to a checkpoint.")
         return Model.of(Checkpoint.open(folder), recipe.dropout)
     architecture = recipe.architecture
     emoji_table = {}
@@ -32,7 +34,12 @@ def starting_model(
         emoji_table = read_emoji_vectors(emoji_vectors)
     try:
         tokenizer = AutoTokenizer.from_pretrained(recipe.encoder).backend_tokenizer
-        encoder = without_pooler(AutoModel.from_pretrained(recipe.encoder, dtype=torch.float32))
+        config = AutoConfig.from_pretrained(recipe.encoder)
+        if recipe.layers:
+            config.num_hidden_layers = min(recipe.layers, config.num_hidden_layers)
+        encoder = without_pooler(
+            AutoModel.from_pretrained(recipe.encoder, config=config, dtype=torch.float32)
+        )
     except (OSError, ValueError) as error:
         cause = str(error).partition("\n")[0]
         raise HasocError(f"The encoder {recipe.encoder} cannot be loaded: {cause}") from error

@@ -20,6 +20,9 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
 device_option = click.option(
     "--device", envvar="HASOC_DEVICE", default="auto", help="auto, cpu, cuda or cuda:N."
 )
+layers_option = click.option(
+    "--layers", type=click.IntRange(1), help="Keep only the encoder's first layers."
+)
 
 
 def with_reader(command: Command) -> Command:

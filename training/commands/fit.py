@@ -1,50 +1,77 @@
-"""`hasoc-train fit`."""
+"""`hasoc-train fit` and `hasoc-train distill`."""
 
+import functools
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import click
 from rich.console import Console
 
+from hasoc_infer.commands import Command
 from hasoc_infer.engines import choose_device
 from training.commands.common import (
     FILE,
     FOLDER,
     device_option,
+    layers_option,
     progress_bars,
     require_train_extra,
     with_reader,
 )
-from training.data import DataReader
+from training.data import DataReader, Example
 from training.evaluation.tables import scores_table
-from training.recipe import DEFAULT_ENCODER, Recipe
+from training.recipe import DEFAULT_ENCODER, DEFAULT_STUDENT, Recipe
 
 _POSITIVE = click.IntRange(min=1)
+_RATE = click.FloatRange(0, 1, min_open=True)
+_OPTIONS = [
+    click.argument("files", nargs=-1, required=True, type=FILE),
+    click.option("--out", required=True, type=FOLDER, help="The checkpoint folder to write."),
+    click.option("--encoder", help="A Hugging Face encoder, a checkpoint folder, or `bundled`."),
+    layers_option,
+    click.option("--epochs", type=_POSITIVE, help="Default: 3."),
+    click.option("--batch-size", type=_POSITIVE, help="Default: 32."),
+    click.option("--learning-rate", type=_RATE, help="Default: by the encoder's width."),
+    click.option("--folds", type=_POSITIVE, help="Train an ensemble of this many folds."),
+    click.option("--seed", type=click.IntRange(0, 2**32), help="Default: 42."),
+    click.option("--validation", multiple=True, type=FILE, help="Default: a tenth of FILES."),
+    click.option("--corpus", multiple=True, type=FILE, help="More tweets for the word counts."),
+    click.option("--name", help="The name in each event's `model`. Default: the folder's."),
+    device_option,
+    with_reader,
+]
 
 
-@click.command()
-@click.argument("files", nargs=-1, required=True, type=FILE)
-@click.option("--out", required=True, type=FOLDER, help="The checkpoint folder to write.")
+def _with_training_options(command: Command) -> Command:
+    return functools.reduce(lambda inner, add: add(inner), reversed(_OPTIONS), command)
+
+
+@click.command(epilog=f"The default encoder is {DEFAULT_ENCODER}.")
+@_with_training_options
+def fit(**options: Any) -> None:
+    """Fine-tune an encoder on labelled FILES. If it is interrupted, the same command resumes it."""
+    _train(Recipe(), **options)
+
+
+@click.command(epilog=f"The default encoder is {DEFAULT_STUDENT}.")
 @click.option(
-    "--encoder",
-    help=f"A Hugging Face encoder, a checkpoint folder to continue from, or `bundled`. "
-    f"Default: {DEFAULT_ENCODER}.",
+    "--teacher",
+    "teachers",
+    multiple=True,
+    required=True,
+    help="A checkpoint; several are averaged.",
 )
-@click.option("--epochs", type=_POSITIVE, help="Default: 3.")
-@click.option("--batch-size", type=_POSITIVE, help="Default: 32.")
-@click.option(
-    "--learning-rate", type=click.FloatRange(0, 1, min_open=True), help="Default: by encoder width."
-)
-@click.option("--folds", type=_POSITIVE, help="Train an ensemble of this many folds.")
-@click.option("--seed", type=click.IntRange(0, 2**32), help="Default: 42.")
-@click.option(
-    "--validation", multiple=True, type=FILE, help="Rows to validate on. Default: a tenth of FILES."
-)
-@click.option("--corpus", multiple=True, type=FILE, help="More tweets for the hashtag word counts.")
-@click.option("--name", help="The name in each event's `model`. Default: the folder's.")
-@device_option
-@with_reader
-def fit(
+@click.option("--unlabelled", multiple=True, type=FILE, help="Tweets that only the teacher judges.")
+@_with_training_options
+def distill(**options: Any) -> None:
+    """Train a smaller student on labelled FILES and on a teacher's scores."""
+    # The teacher's scores already favour the rare categories.
+    _train(Recipe(encoder=DEFAULT_STUDENT, balance=None), **options)
+
+
+def _train(
+    recipe: Recipe,
     files: tuple[Path, ...],
     out: Path,
     validation: tuple[Path, ...],
@@ -52,29 +79,31 @@ def fit(
     name: str | None,
     device: str,
     reader: DataReader,
+    teachers: tuple[str, ...] = (),
+    unlabelled: tuple[Path, ...] = (),
     **changes: object,
 ) -> None:
-    """Fine-tune an encoder on labelled FILES. If it is interrupted, the same command resumes it."""
     sources = {path: reader.read_labelled(path) for path in files}
+    sources |= {p: list(map(Example, reader.texts(p))) for p in unlabelled if p not in sources}
+    examples = [example for own in sources.values() for example in own]
     held_out = [example for path in validation for example in reader.read_labelled(path)]
     require_train_extra()
+    from training.distill import taught
     from training.export.save import STATE_FOLDER, check_destination, save_checkpoint
     from training.fit import Workshop
     from training.model_card import model_card
 
     check_destination(out)
-    recipe, name = Recipe().changed(**changes), name or out.resolve().name
+    recipe, name = recipe.changed(**changes), name or out.resolve().name
     with progress_bars() as progress:
         workshop = Workshop(progress, choose_device(device), out / STATE_FOLDER)
-        fitted = workshop.fit(
-            recipe,
-            [example for examples in sources.values() for example in examples],
-            held_out,
-            (text for path in corpus for text in reader.texts(path)),
-        )
+        if teachers:
+            examples = taught(examples, teachers, workshop)
+        more_texts = (text for path in corpus for text in reader.texts(path))
+        fitted = workshop.fit(recipe, examples, held_out, more_texts)
         progress.add_task("Exporting", total=None)
-        model = replace(fitted.model, card=model_card(name, recipe, sources, fitted))
-        checkpoint = save_checkpoint(model, out, name)
+        card = model_card(name, recipe, sources, fitted, teachers)
+        checkpoint = save_checkpoint(replace(fitted.model, card=card), out, name)
     workshop.forget_progress()
     Console().print(scores_table("Validation macro-F1", [(name, fitted.validation)]))
     click.echo(f"Wrote {checkpoint.model_id}. Serve it with --model {out}")

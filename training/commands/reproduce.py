@@ -6,7 +6,13 @@ import click
 from rich.console import Console
 
 from hasoc_infer.engines import choose_device
-from training.commands.common import FOLDER, device_option, progress_bars, require_train_extra
+from training.commands.common import (
+    FOLDER,
+    device_option,
+    layers_option,
+    progress_bars,
+    require_train_extra,
+)
 from training.papers.data_folder import DataFolder
 from training.papers.results import Result, results_table
 from training.papers.studies import PERSPECTIVE, STUDIES
@@ -24,6 +30,7 @@ from training.papers.studies import PERSPECTIVE, STUDIES
 @click.option("--out", type=FOLDER, help="Keep each checkpoint here. Also lets a run resume.")
 @click.option("--encoder", help="Start from this encoder instead of the recipe's.")
 @click.option("--epochs", type=click.IntRange(1), help="Cap the epochs.")
+@layers_option
 @device_option
 def reproduce(
     recipes: tuple[str, ...], data: Path, out: Path | None, device: str, **changes: object

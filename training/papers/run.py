@@ -44,6 +44,7 @@ def _remarks(system: System, recipe: Recipe) -> list[str]:
         f"starts from {recipe.encoder}, not {system.papers_encoder}": (
             recipe.encoder != system.papers_encoder
         ),
+        f"only the first {recipe.layers} layers": recipe.layers is not None,
         f"epochs capped at {recipe.epochs}": recipe.epochs < system.recipe.epochs,
         system.remark: bool(system.remark),
     }
