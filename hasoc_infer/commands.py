@@ -36,6 +36,11 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda match: " " if match[0].isspace() else "\ufffd", text)
 
 
+def stacked(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    """One decorator that applies these as if they were written above each other."""
+    return lambda command: functools.reduce(lambda c, add: add(c), reversed(decorators), command)
+
+
 def _one_character(_: click.Context, __: click.Parameter, value: str | None) -> str | None:
     delimiter = "\t" if value in ("tab", r"\t") else value
     if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
@@ -43,7 +48,7 @@ def _one_character(_: click.Context, __: click.Parameter, value: str | None) -> 
     return delimiter
 
 
-_FILE_OPTIONS = [
+_with_reader_options = stacked(
     click.option("--format", type=click.Choice(get_args(Format)), help="The file's format."),
     click.option("--encoding", default=FileOptions.encoding, help="Default: UTF-8."),
     click.option("--delimiter", callback=_one_character, help="Default: the header's."),
@@ -54,7 +59,7 @@ _FILE_OPTIONS = [
     click.option("--text-column", help="The column or JSON field that holds the text."),
     click.option("--id-column", help="The one that holds the id."),
     click.option("--lang-column", help="The one that holds the language."),
-]
+)
 
 
 def with_file_options(command: Command) -> Command:
@@ -67,4 +72,4 @@ def with_file_options(command: Command) -> Command:
         }
         command(file_options=FileOptions(**chosen), **arguments)
 
-    return functools.reduce(lambda inner, add: add(inner), reversed(_FILE_OPTIONS), gather)
+    return _with_reader_options(gather)

@@ -1,6 +1,5 @@
 """`hasoc-train fit` and `hasoc-train distill`."""
 
-import functools
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import click
 from rich.console import Console
 
-from hasoc_infer.commands import Command
+from hasoc_infer.commands import stacked
 from hasoc_infer.engines import choose_device
 from training.commands.common import (
     FILE,
@@ -25,7 +24,7 @@ from training.recipe import DEFAULT_ENCODER, DEFAULT_STUDENT, Recipe
 
 _POSITIVE = click.IntRange(min=1)
 _RATE = click.FloatRange(0, 1, min_open=True)
-_OPTIONS = [
+_with_training_options = stacked(
     click.argument("files", nargs=-1, required=True, type=FILE),
     click.option("--out", required=True, type=FOLDER, help="The checkpoint folder to write."),
     click.option("--encoder", help="A Hugging Face encoder, a checkpoint folder, or `bundled`."),
@@ -40,11 +39,7 @@ _OPTIONS = [
     click.option("--name", help="The name in each event's `model`. Default: the folder's."),
     device_option,
     with_reader,
-]
-
-
-def _with_training_options(command: Command) -> Command:
-    return functools.reduce(lambda inner, add: add(inner), reversed(_OPTIONS), command)
+)
 
 
 @click.command(epilog=f"The default encoder is {DEFAULT_ENCODER}.")
