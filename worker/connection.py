@@ -119,6 +119,12 @@ class Cluster:
         return problem
 
 
+def in_words(error: errors.KafkaError) -> HasocError:
+    if isinstance(error, errors.InvalidSessionTimeoutError):
+        return HasocError("The brokers do not allow this HASOC_SESSION_TIMEOUT_S; try 6 to 1800.")
+    return HasocError(f"Kafka answered with an error ({error}).")
+
+
 async def _partitions(client: AIOKafkaClient, topic: str) -> list[TopicPartition]:
     """Asking is enough to create a topic where the brokers do that by themselves."""
     deadline = time.monotonic() + _ATTEMPT_S

@@ -114,6 +114,12 @@ class _Thread(driver.AIOKafkaConsumerThread):
             tenure, records, positions, {tp: ends[tp] - p for tp, p in positions.items()}
         )
 
+    def is_subscribed(self) -> bool:
+        return bool(self._consumer and self._consumer.subscription())
+
+    async def raise_group_error(self) -> None:
+        self._ensure_consumer()._coordinator.check_errors()
+
     async def commit_now(self, offsets: Offsets) -> bool:
         """Losing the partitions is no fault: their next owner repeats the uncommitted records."""
         with suppress(CommitFailedError, IllegalStateError):
@@ -140,6 +146,14 @@ class BatchingConsumer(driver.Consumer):
 
     def is_assigned(self) -> bool:
         return self.flow_active and self._assigned == self.app.rebalancing_count
+
+    @faust.Service.task
+    async def _watch_joining(self) -> None:
+        """Nothing fetches before the group is joined, so a refusal would go unnoticed."""
+        while not self.should_stop:
+            await self.sleep(_POLL_MS / 1000)
+            if self._thread.is_subscribed() and not self.is_assigned():
+                await self._thread.call_thread(self._thread.raise_group_error)
 
     async def perform_seek(self) -> None:
         """aiokafka starts each assignment at the committed offsets; a seek would repeat records."""

@@ -7,7 +7,7 @@ from contextlib import suppress
 from aiokafka.errors import KafkaError
 from faust.types import TP
 
-from hasoc_infer import Classifier, HasocError
+from hasoc_infer import Classifier
 from worker.agent import add_agent
 from worker.connection import Cluster
 from worker.delivery import Delivery
@@ -44,7 +44,7 @@ async def run_worker(
     monitor.is_ready = app.is_assigned
     starting = asyncio.create_task(app.start())
     try:
-        raise _in_words(await _watch(app, starting))
+        raise await _watch(app, starting)
     finally:
         await _stop(app, delivery)
         starting.cancel()
@@ -70,9 +70,3 @@ async def _stop(app: BatchingApp, delivery: Delivery) -> None:
         log.warning("Gave up draining after %d s; uncommitted records will be repeated.", limit_s)
     with suppress(TimeoutError, KafkaError):
         await asyncio.wait_for(delivery.stop(), 1)
-
-
-def _in_words(failure: BaseException) -> BaseException:
-    if isinstance(failure, KafkaError):
-        return HasocError(f"Kafka refused to serve this worker ({failure}).")
-    return failure

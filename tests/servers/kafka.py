@@ -104,7 +104,7 @@ class Kafka:
             "transaction.state.log.min.isr": 1,
             "transaction.state.log.num.partitions": 1,
             "group.initial.rebalance.delay.ms": 0,
-            "group.min.session.timeout.ms": 1000,
+            "group.min.session.timeout.ms": 2000,
             "log.cleaner.backoff.ms": 500,
             "log.cleaner.dedupe.buffer.size": 2**22,
             "log.initial.task.delay.ms": 500,

@@ -67,6 +67,7 @@ def test_a_shadow_group_labels_everything_with_another_model(pipeline, tiny_chec
     ("settings", "words"),
     [
         ({"raw_topic": "absent"}, "The topic absent does not exist"),
+        ({"session_timeout_s": 1}, "do not allow this HASOC_SESSION_TIMEOUT_S"),
         ({"model": "/no/such/folder"}, "is not a readable checkpoint"),
         ({"brokers": f"127.0.0.1:{free_port()}", "connect_timeout_s": 0.1}, "No broker answers"),
     ],

@@ -70,7 +70,9 @@ def test_a_wrong_security_setting_is_named(pipeline, hasoc, secure, listener, ch
     assert PASSWORD not in result.stderr
 
 
-def test_a_fatal_error_from_the_group_coordinator_stops_a_running_worker(pipeline, kafka, secure):
+def test_a_fatal_error_from_the_group_coordinator_stops_a_worker_running_or_new(
+    pipeline, kafka, secure
+):
     worker = pipeline.create().start_worker(**secure("LOGIN")).wait_ready()
     ban = AclBinding(
         ResourceType.GROUP,
@@ -82,5 +84,6 @@ def test_a_fatal_error_from_the_group_coordinator_stops_a_running_worker(pipelin
         AclPermissionType.DENY,
     )
     kafka.admin.create_acls([ban])[ban].result()
-    assert worker.exit_status() == 1
-    assert "GroupAuthorizationFailedError" in worker.last_words
+    for refused in (worker, pipeline.start_worker(**secure("LOGIN"))):
+        assert refused.exit_status() == 1
+        assert "GroupAuthorizationFailedError" in refused.last_words

@@ -12,10 +12,10 @@ from aiokafka.errors import KafkaError
 from rich.console import Console
 from rich.progress import Progress
 
-from hasoc_infer import HasocError
 from hasoc_infer.commands import Command, printable
 from hasoc_infer.files import FileOptions, Refusal, open_binary, read_rows
 from hasoc_infer.posts import Post
+from worker.connection import in_words
 from worker.settings import KafkaSettings, ModelSettings, WorkerSettings, variable
 
 T = TypeVar("T")
@@ -57,7 +57,7 @@ def run(coroutine: Coroutine[Any, Any, T]) -> T:
     try:
         return uvloop.run(coroutine)
     except KafkaError as error:
-        raise HasocError(f"Kafka answered with an error ({error}).") from None
+        raise in_words(error) from None
 
 
 class PostSource:

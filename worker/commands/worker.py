@@ -8,10 +8,11 @@ import signal
 from typing import NoReturn
 
 import click
+from aiokafka.errors import KafkaError
 
 from hasoc_infer import HasocError
 from worker.commands.common import run, with_settings
-from worker.connection import Cluster
+from worker.connection import Cluster, in_words
 from worker.settings import KafkaSettings, ModelSettings, WorkerSettings, variable
 
 log = logging.getLogger(__name__)
@@ -41,6 +42,8 @@ async def _serve(kafka: KafkaSettings, model: ModelSettings, tuning: WorkerSetti
         await run_worker(cluster, classifier, tuning, monitor, model.include_text)
     except asyncio.CancelledError:
         _exit(0)
+    except KafkaError as error:
+        log.error("%s", in_words(error))
     except (HasocError, OSError) as error:
         log.error("%s", error)
     except Exception as error:
