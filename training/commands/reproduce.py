@@ -14,7 +14,7 @@ from training.commands.common import (
     require_train_extra,
 )
 from training.papers.data_folder import DataFolder
-from training.papers.results import Result, results_table
+from training.papers.results import Result, notes, results_table
 from training.papers.studies import PERSPECTIVE, STUDIES
 
 
@@ -52,4 +52,5 @@ def reproduce(
                 recipe = system.recipe.changed(**changes)
                 results.append(run_system(system, recipe, folder, workshop, out))
     Console().print(results_table(results))
+    click.echo(notes(results))
     workshop.forget_progress()

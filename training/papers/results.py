@@ -6,7 +6,6 @@ from statistics import fmean
 
 from rich import box
 from rich.table import Table
-from rich.text import Text
 
 from training.papers.studies import COLUMNS, LANGUAGES, Figures
 
@@ -21,18 +20,17 @@ class Result:
 
 def results_table(results: Sequence[Result]) -> Table:
     headers = [f"{language} {task}" for task, language in COLUMNS]
-    table = Table(
-        "System", *headers, "A", "B", box=box.SIMPLE_HEAD, padding=0, caption_justify="left"
-    )
+    table = Table("System", *headers, "A", "B", box=box.SIMPLE_HEAD, padding=0)
     for result in results:
         table.add_row(result.name, *_cells(result.scores))
         if result.papers_scores:
             table.add_row("  the paper", *_cells(result.papers_scores), style="dim")
-    notes = [f"{r.name}: {'; '.join(r.remarks)}." for r in results if r.remarks]
-    table.caption = Text(
-        "\n".join(["Macro-F1; A and B are means over the three languages.", *notes])
-    )
     return table
+
+
+def notes(results: Sequence[Result]) -> str:
+    own = [f"{r.name}: {'; '.join(r.remarks)}." for r in results if r.remarks]
+    return "\n".join(["Macro-F1; A and B are means over the three languages.", *own])
 
 
 def _cells(scores: Figures) -> list[str]:
