@@ -13,6 +13,9 @@ from hasoc_infer.posts import MAX_CHARACTERS, parse_post
 PIECES = [
     *"aA1 .,!-_/:;)@#&=\n",
     "la",
+    "hai ",
+    "а",
+    "$",
     "ß",
     "क",
     "ि",
@@ -43,14 +46,15 @@ def seconds(maker, make_text, length):
 @click.option("--seed", default=1)
 def main(patterns, seed):
     checkpoint, dice = Checkpoint.open(), random.Random(seed)
-    maker = InputMaker(
-        checkpoint.tokenizer_json(), checkpoint.word_counts(), checkpoint.manifest.architecture
-    )
+    maker = InputMaker.of(checkpoint)
 
     def distinct_tags(length):
         return " ".join("#" + "".join(dice.choices("aeinrst", k=48)) for _ in range(length // 50))
 
-    cases = {"distinct 48-letter hashtags": distinct_tags}
+    def spaced_letters(length):
+        return " ".join(dice.choices("aeinrst", k=length // 2))
+
+    cases = {"distinct 48-letter hashtags": distinct_tags, "spaced letters": spaced_letters}
     for _ in range(patterns):
         prefix, unit = dice.choice(PIECES), "".join(dice.choices(PIECES, k=dice.randint(1, 4)))
         cases[ascii((prefix, unit))] = lambda n, prefix=prefix, unit=unit: (

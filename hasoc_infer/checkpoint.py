@@ -5,36 +5,25 @@ import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from hasoc_infer.architecture import Architecture
+from hasoc_infer.cascade import Step, plain_cascade
 from hasoc_infer.errors import HasocError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 BUNDLED = Path(__file__).with_name("bundled")
 
 MANIFEST = "checkpoint.json"
 WEIGHTS = "weights.safetensors"
 TOKENIZER = "tokenizer.json"
 WORD_COUNTS = "words.json"
+HINDI_SPELLINGS = "hindi.json"
+NGRAMS = "ngrams.safetensors"
 EMOJI_TABLE = "emoji.safetensors"
 MODEL_CARD = "README.md"
-
-
-class Architecture(BaseModel):
-    """The choices that shape the network and its input."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-    pooling: Literal["mean", "first", "mean+max"] = "mean"
-    emoji: Literal["encoder", "word2vec"] | None = "encoder"
-    hashtags: Literal["encoder", "frozen-copy"] | None = "encoder"
-    spell_out_hashtags: bool = True
-    head_width: int = 128
-    """Hidden units of each head; 0 makes the heads linear."""
-    window: int = 128
-    """The most tokens in one encoder pass."""
 
 
 class Manifest(BaseModel):
@@ -48,10 +37,24 @@ class Manifest(BaseModel):
     emoji_width: int
     hashtag_width: int
     threshold: float = Field(ge=0, le=1)
+    cascade: tuple[Step, ...] = ()
+    """Empty where the checkpoint was not calibrated."""
     languages: list[str]
     scripts: list[str]
     encoder_config: dict[str, Any]
     checksums: dict[str, str] = {}
+
+    @property
+    def depths(self) -> list[int]:
+        """The encoder layers that a text has taken by each step of the cascade."""
+        layers = self.encoder_config.get(
+            "num_hidden_layers", self.encoder_config.get("n_layers", 1)
+        )
+        return self.architecture.depths(layers, NGRAMS in self.checksums)
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        return self.cascade or plain_cascade(len(self.depths))
 
 
 @dataclass(frozen=True)
@@ -91,6 +94,16 @@ class Checkpoint:
     def word_counts(self) -> dict[str, int]:
         counts: dict[str, int] = json.loads((self.folder / WORD_COUNTS).read_bytes())
         return counts
+
+    def hindi_spellings(self) -> dict[str, str]:
+        if HINDI_SPELLINGS not in self.manifest.checksums:
+            return {}
+        spellings: dict[str, str] = json.loads((self.folder / HINDI_SPELLINGS).read_bytes())
+        return spellings
+
+
+def graph_file(method: str, leg: int = 0) -> str:
+    return f"{method}_{leg}.onnx" if leg else f"{method}.onnx"
 
 
 def checksum(path: Path) -> str:

@@ -1,11 +1,10 @@
-"""Preprocess, look up vectors, encode, gate, refine."""
+"""Texts in, predictions out: preprocess, recall what is known, score the rest."""
 
 import logging
+import math
 import threading
 import time
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +18,8 @@ from hasoc_infer.inputs import NOTHING, Input, InputMaker
 from hasoc_infer.languages import is_foreign_script, is_foreign_tag
 from hasoc_infer.posts import check_length
 from hasoc_infer.prediction import Flag, Prediction
+from hasoc_infer.scorer import Scorer
+from hasoc_infer.stopwatch import Stopwatch
 from hasoc_infer.vectors import SideVectors
 from hasoc_infer.windows import strongest_window
 
@@ -26,7 +27,7 @@ log = logging.getLogger(__name__)
 
 Scores = tuple[float, tuple[float, ...] | None]
 
-_TEXTS_AT_ONCE = 1024
+_AT_ONCE = 1024
 _REMEMBERED_CHARACTERS = 8_000_000
 _DECIMALS = 4
 
@@ -38,6 +39,7 @@ class Classifier:
         engine: Engine,
         *,
         threshold: float | None = None,
+        caution: float = 1.0,
         redis_url: str | None = None,
     ) -> None:
         self.checkpoint = checkpoint
@@ -45,11 +47,14 @@ class Classifier:
         self.threshold = checkpoint.manifest.threshold if threshold is None else threshold
         if not 0 <= self.threshold <= 1:
             raise HasocError(f"The threshold must lie between 0 and 1, not {threshold}.")
-        self.stage_seconds: defaultdict[str, float] = defaultdict(float)
-        self._maker = InputMaker(
-            checkpoint.tokenizer_json(), checkpoint.word_counts(), checkpoint.manifest.architecture
-        )
+        if not caution >= 0:
+            raise HasocError(f"The caution must be 0 or more, not {caution}.")
+        self._caution = caution
+        self._timed = Stopwatch()
+        self.stage_seconds = self._timed.seconds
+        self._maker = InputMaker.of(checkpoint)
         self.side_vectors = SideVectors(checkpoint, self._maker, engine, redis_url)
+        self.scorer = Scorer(checkpoint, engine, self._maker, self.side_vectors, self._timed)
         # Retweets repeat a text. An entry is charged for its text plus its own overhead.
         self._recent: LRUCache[Input, tuple[Scores, int]] = LRUCache(
             _REMEMBERED_CHARACTERS, lambda entry: entry[1] + 300
@@ -63,6 +68,7 @@ class Classifier:
         *,
         device: str = "auto",
         threshold: float | None = None,
+        caution: float = 1.0,
         redis_url: str | None = None,
         threads: int | None = None,
     ) -> "Classifier":
@@ -70,7 +76,7 @@ class Classifier:
         checkpoint = Checkpoint.open(model)
         engine = open_engine(checkpoint, device, threads)
         log.info("Serving %s on %s in %s.", checkpoint.model_id, engine.device, engine.precision)
-        return cls(checkpoint, engine, threshold=threshold, redis_url=redis_url)
+        return cls(checkpoint, engine, threshold=threshold, caution=caution, redis_url=redis_url)
 
     def classify(
         self, texts: Iterable[str], languages: Sequence[str | None] | None = None
@@ -79,7 +85,7 @@ class Classifier:
         if isinstance(texts, str):
             raise TypeError("classify takes a list of texts, not one string.")
         with self._lock:
-            with self._stage("preprocess"):
+            with self._timed("preprocess"):
                 inputs = [self._maker.prepare(check_length(text)) for text in texts]
             scores = self._recall_or_score(inputs)
         tags = [None] * len(inputs) if languages is None else languages
@@ -93,39 +99,40 @@ class Classifier:
         # New each time, so that no cache can answer for it.
         self.classify([f"good morning {time.time_ns()}"])
         with self._lock:
-            self._score([Input("good morning", (), ("good morning",))], threshold=0)
+            self._score(
+                [Input("good morning", (), ("good morning",))], threshold=0, caution=math.inf
+            )
 
     def _recall_or_score(self, inputs: Sequence[Input]) -> dict[Input, Scores]:
         scores = {item: self._recent[item][0] for item in inputs if item in self._recent}
         scores[NOTHING] = (0.0, None)
         new = [item for item in dict.fromkeys(inputs) if item not in scores]
-        for start in range(0, len(new), _TEXTS_AT_ONCE):
-            chunk = new[start : start + _TEXTS_AT_ONCE]
-            for item, result in zip(chunk, self._score(chunk, self.threshold), strict=True):
+        for start in range(0, len(new), _AT_ONCE):
+            chunk = new[start : start + _AT_ONCE]
+            for item, result in zip(
+                chunk, self._score(chunk, self.threshold, self._caution), strict=True
+            ):
                 scores[item] = result
                 self._recent[item] = (result, len(item.text) + 60 * len(item.emojis))
         return scores
 
-    def _score(self, inputs: Sequence[Input], threshold: float) -> list[Scores]:
-        with self._stage("vectors"):
-            side_vectors = self.side_vectors.of(inputs)
-        with self._stage("tokenize"):
-            windows = [self._maker.windows(item.text) for item in inputs]
-            counts = [len(own) for own in windows]
-        with self._stage("encode"):
-            encoded = self.engine.encode([window for own in windows for window in own])
-        with self._stage("heads"):
-            features = np.concatenate([encoded, side_vectors.repeat(counts, axis=0)], axis=2)
-            rows, hof_scores = strongest_window(self.engine.gate(features), counts)
-            if not np.isfinite(hof_scores).all():
-                raise FloatingPointError("The network returned a score that is not a number.")
-            hof_scores = hof_scores.round(_DECIMALS)
-            passed = hof_scores >= threshold
-            refined = self.engine.refine(features[rows[passed]]) if passed.any() else np.empty(0)
-        abuse_scores = map(tuple, refined.astype(float).round(_DECIMALS).tolist())
+    def _score(self, inputs: Sequence[Input], threshold: float, caution: float) -> list[Scores]:
+        with self._timed("tokenize"):
+            each = [self._maker.windows(item.text) for item in inputs]
+        windows = [(item, w) for item, own in zip(inputs, each, strict=True) for w in own]
+        scores = np.concatenate(
+            [
+                self.scorer.score(windows[start : start + _AT_ONCE], threshold, caution)
+                for start in range(0, len(windows), _AT_ONCE)
+            ]
+        )
+        rows, hof_scores = strongest_window(scores[:, 0], [len(own) for own in each])
+        abuse_scores = scores[rows, 1:].round(_DECIMALS).tolist()
         return [
-            (score, next(abuse_scores) if is_hof else None)
-            for score, is_hof in zip(hof_scores.tolist(), passed, strict=True)
+            (score, tuple(abuses) if score >= threshold else None)
+            for score, abuses in zip(
+                hof_scores.round(_DECIMALS).tolist(), abuse_scores, strict=True
+            )
         ]
 
     def _flags(self, item: Input, tag: str | None) -> tuple[Flag, ...]:
@@ -136,9 +143,3 @@ class Classifier:
         ):
             flags += ("unsupported_language",)
         return flags
-
-    @contextmanager
-    def _stage(self, name: str) -> Iterator[None]:
-        start = time.perf_counter()
-        yield
-        self.stage_seconds[name] += time.perf_counter() - start

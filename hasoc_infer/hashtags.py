@@ -7,7 +7,7 @@ import regex
 from ekphrasis.classes.segmenter import Segmenter
 
 # ekphrasis recurses once per character, and longer runs are keyboard mashing.
-_LONGEST_RUN = 48
+LONGEST_RUN = 48
 _LONGEST_WORD = 24
 # The counts pool several languages, whose short words would otherwise shred longer ones.
 _PRICE_OF_A_WORD = 0.03
@@ -32,7 +32,7 @@ class HashtagSegmenter(Segmenter):  # type: ignore[misc]
         return [word for part in parts for word in self._split(part, marked_by_author)]
 
     def _split(self, part: str, marked_by_author: bool) -> list[str]:
-        if part.isdigit() or len(part) > _LONGEST_RUN or part.casefold() in self._counts:
+        if part.isdigit() or len(part) > LONGEST_RUN or part.casefold() in self._counts:
             return [part]
         words: list[str] = self.find_segment(part)[1]
         # An author who marks word breaks is trusted, unless the part is plainly several words.

@@ -1,17 +1,20 @@
 """Turn texts into what the network reads. Training and serving both come through here."""
 
+import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import regex
 from tokenizers import Encoding, Tokenizer
 
-from hasoc_infer.checkpoint import Architecture
+from hasoc_infer.architecture import Architecture
+from hasoc_infer.checkpoint import Checkpoint
+from hasoc_infer.disguises import Unmasker
 from hasoc_infer.emojis import describe
+from hasoc_infer.engines.base import TokenIds
 from hasoc_infer.hashtags import HashtagSegmenter
+from hasoc_infer.hinglish import Hinglish
 from hasoc_infer.preprocess import preprocess
-
-TokenIds = tuple[int, ...]
 
 # The words of further tags are still read, as part of the text.
 _MOST_HASHTAG_VECTORS = 16
@@ -30,31 +33,53 @@ class Input(NamedTuple):
     hashtags: tuple[str, ...]
 
 
+class Window(NamedTuple):
+    text: str
+    ids: TokenIds | None = None
+    """None for a text so short that it fits for certain. It may never need tokens."""
+
+
 NOTHING = Input("", (), ())
 
 
 class InputMaker:
     def __init__(
-        self, tokenizer_json: str, word_counts: Mapping[str, int], architecture: Architecture
+        self,
+        tokenizer_json: str,
+        word_counts: Mapping[str, int],
+        hindi_spellings: Mapping[str, str],
+        architecture: Architecture,
     ) -> None:
         self._architecture = architecture
         self.segmenter = HashtagSegmenter(word_counts)
+        self._unmasker = Unmasker(word_counts, self.segmenter)
+        self._hinglish = Hinglish(hindi_spellings)
         self._tokenizer = Tokenizer.from_str(tokenizer_json)
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
         self._room = architecture.window - self._tokenizer.num_special_tokens_to_add(False)
         self._tokenizer.encode_special_tokens = True
 
+    @classmethod
+    def of(cls, checkpoint: Checkpoint) -> "InputMaker":
+        words = checkpoint.word_counts(), checkpoint.hindi_spellings()
+        return cls(checkpoint.tokenizer_json(), *words, checkpoint.manifest.architecture)
+
     def prepare(self, text: str) -> Input:
         architecture = self._architecture
+        if architecture.respell:
+            text = self._unmasker.letters(text)
         tweet = preprocess(text, self.segmenter, spell_out_hashtags=architecture.spell_out_hashtags)
         if tweet.is_empty:
             return NOTHING
         emojis = map(describe, tweet.emojis) if architecture.emoji == "encoder" else tweet.emojis
-        hashtags = _distinct(" ".join(words) for words in tweet.segments)
+        hashtags = _distinct(map(" ".join, tweet.segments)) if tweet.segments else ()
+        text = tweet.cleaned if tweet.cleaned.isascii() else _INVISIBLE.sub("", tweet.cleaned)
+        if architecture.respell:
+            text = self._hinglish.in_devanagari(self._unmasker.words(text))
         return Input(
-            tweet.cleaned if tweet.cleaned.isascii() else _INVISIBLE.sub("", tweet.cleaned),
-            _distinct(emojis) if architecture.emoji else (),
+            text,
+            _distinct(emojis) if tweet.emojis and architecture.emoji else (),
             hashtags[:_MOST_HASHTAG_VECTORS] if architecture.hashtags else (),
         )
 
@@ -64,21 +89,25 @@ class InputMaker:
         encoding.truncate(self._room)
         return tuple(self._tokenizer.post_process(encoding).ids)
 
-    def windows(self, text: str) -> list[TokenIds]:
+    def windows(self, text: str) -> list[Window]:
         """The whole text in one window if it fits, else each distinct sentence in its own.
 
         A full window of harmless prose would drown one abusive sentence.
         """
+        if len(text.encode()) < self._room and unicodedata.is_normalized("NFKC", text):
+            return [Window(text)]
         encoding = self._encode(text)
         if len(encoding) <= self._room:
-            return [tuple(self._tokenizer.post_process(encoding).ids)]
-        windows: dict[TokenIds, None] = {}
+            return [Window(text, tuple(self._tokenizer.post_process(encoding).ids))]
+        windows: dict[Window, None] = {}
         longest = min(_LONGEST_SENTENCE, self._room)
         for sentence in dict.fromkeys(_SENTENCE.findall(text)):
             encoding = self._encode(sentence)
             encoding.truncate(longest, stride=longest // 4)
             first = self._tokenizer.post_process(encoding)
-            windows.update(dict.fromkeys(tuple(part.ids) for part in (first, *first.overflowing)))
+            for part in (first, *first.overflowing):
+                spans = [span for span in part.offsets if span != (0, 0)] or [(0, 0)]
+                windows[Window(sentence[spans[0][0] : spans[-1][1]], tuple(part.ids))] = None
         return list(windows)
 
     def _encode(self, text: str) -> Encoding:

@@ -1,17 +1,17 @@
 """The network, defined once. The CPU engine runs its export, the GPU engine the module itself."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
-from hasoc_infer.checkpoint import Architecture
+from hasoc_infer.architecture import Architecture
 from hasoc_infer.prediction import ABUSES
 
 
 class Network(nn.Module):
-    """An encoder, and two heads that read its text, emoji and hashtag vectors side by side."""
+    """An encoder cut into legs. After each, two heads read the text, emoji and hashtag vectors."""
 
     def __init__(
         self,
@@ -31,21 +31,59 @@ class Network(nn.Module):
         self.emoji_width = widths[architecture.emoji]
         self.hashtag_width = widths[architecture.hashtags]
         self.width = text_width + self.emoji_width + self.hashtag_width
-        self.gate = head(self.width, architecture.head_width, 1, dropout)
-        self.category = head(self.width, architecture.head_width, len(ABUSES), dropout)
+
+        def new_head(outputs: int) -> nn.Sequential:
+            return head(self.width, architecture.head_width, outputs, dropout)
+
+        self.gate = new_head(1)
+        self.category = new_head(len(ABUSES))
+        self.early_gates = nn.ModuleList(new_head(1) for _ in architecture.exits)
+        self.early_categories = nn.ModuleList(new_head(len(ABUSES)) for _ in architecture.exits)
+        self.gates: list[nn.Module] = [*self.early_gates, self.gate]
+        self.categories: list[nn.Module] = [*self.early_categories, self.category]
+
+    def advance(self, leg: int, values: Tensor, mask: Tensor | None) -> tuple[Tensor, Tensor]:
+        """A leg's pooled vectors and token states, from token ids or the last leg's states.
+
+        `mask` marks the real tokens, and is None where nothing is padded.
+        """
+        if exits := self.architecture.exits:
+            states = values if leg else self.encoder.get_submodule("embeddings")(values)
+            bounds = (0, *exits, self.encoder.config.num_hidden_layers)
+            visible = None if mask is None else mask[:, None, None, :]
+            for layer in range(bounds[leg], bounds[leg + 1]):
+                states = self.encoder.get_submodule(f"encoder.layer.{layer}")(states, visible)
+        else:
+            states = self.encoder(input_ids=values, attention_mask=mask).last_hidden_state
+        return _pool(states, self.architecture.pooling, mask), states
 
     def encode(self, ids: Tensor, mask: Tensor | None = None) -> Tensor:
-        return _pool(self.encoder, self.architecture.pooling, ids, mask)
+        """The first leg alone, which also embeds emoji and hashtags."""
+        return self.advance(0, ids, mask)[0]
+
+    def encode_each_leg(self, ids: Tensor, mask: Tensor | None = None) -> Tensor:
+        """Shape (rows, legs, width)."""
+        values, vectors = ids, []
+        for leg in range(self.architecture.legs):
+            pooled, values = self.advance(leg, values, mask)
+            vectors.append(pooled)
+        return torch.stack(vectors, 1)
 
     def encode_frozen(self, ids: Tensor, mask: Tensor | None = None) -> Tensor:
         assert self.frozen_copy is not None
-        return _pool(self.frozen_copy, "mean", ids, mask)
+        states = self.frozen_copy(input_ids=ids, attention_mask=mask).last_hidden_state
+        return _pool(states, "mean", mask)
+
+    def logits(self, features: Tensor) -> Tensor:
+        """From features of shape (rows, legs, width): each leg's gate, then its categories."""
+        heads = zip(self.gates, self.categories, features.unbind(1), strict=True)
+        return torch.stack([torch.cat([gate(x), category(x)], 1) for gate, category, x in heads], 1)
 
 
 class Ensemble(nn.Module):
     """What a checkpoint holds: one network or several, whose probabilities are averaged.
 
-    Vectors have the shape (rows, members, width).
+    Vectors have the shape (rows, members, width), and states (rows, tokens, members, width).
     """
 
     def __init__(self, networks: Sequence[Network]) -> None:
@@ -53,19 +91,36 @@ class Ensemble(nn.Module):
         self.members = nn.ModuleList(networks)
         self.networks = list(networks)
 
-    def encode(self, ids: Tensor, mask: Tensor | None = None) -> Tensor:
-        return torch.stack([network.encode(ids, mask) for network in self.networks], 1)
+    def encoders(self) -> Iterator[PreTrainedModel]:
+        for network in self.networks:
+            yield from filter(None, (network.encoder, network.frozen_copy))
+
+    def encode(self, values: Tensor, mask: Tensor | None = None, leg: int = 0) -> list[Tensor]:
+        """The vectors, and the states too unless this leg is the last."""
+        each = [
+            network.advance(leg, values[:, :, i] if leg else values, mask)
+            for i, network in enumerate(self.networks)
+        ]
+        vectors = torch.stack([pooled for pooled, _ in each], 1)
+        if leg == len(self.networks[0].architecture.exits):
+            return [vectors]
+        return [vectors, torch.stack([states for _, states in each], 2)]
 
     def encode_frozen(self, ids: Tensor, mask: Tensor | None = None) -> Tensor:
         return torch.stack([network.encode_frozen(ids, mask) for network in self.networks], 1)
 
-    def gate(self, features: Tensor) -> Tensor:
-        logits = [network.gate(features[:, i]) for i, network in enumerate(self.networks)]
+    def gate(self, features: Tensor, leg: int = 0) -> Tensor:
+        logits = [network.gates[leg](features[:, i]) for i, network in enumerate(self.networks)]
         return torch.cat(logits, 1).sigmoid().mean(1)
 
-    def refine(self, features: Tensor) -> Tensor:
-        logits = [network.category(features[:, i]) for i, network in enumerate(self.networks)]
+    def refine(self, features: Tensor, leg: int = 0) -> Tensor:
+        logits = [net.categories[leg](features[:, i]) for i, net in enumerate(self.networks)]
         return torch.stack(logits, 1).softmax(2).mean(1)
+
+
+def can_be_cut(encoder: PreTrainedModel) -> bool:
+    """Whether `Network.advance` can run this kind of encoder layer by layer."""
+    return encoder.config.model_type in {"bert", "roberta", "xlm-roberta"}
 
 
 def head(width: int, hidden: int, outputs: int, dropout: float) -> nn.Sequential:
@@ -76,15 +131,13 @@ def head(width: int, hidden: int, outputs: int, dropout: float) -> nn.Sequential
     )
 
 
-def _pool(encoder: PreTrainedModel, pooling: str, ids: Tensor, mask: Tensor | None) -> Tensor:
-    """`mask` marks the real tokens, and is None where nothing is padded."""
-    states: Tensor = encoder(input_ids=ids, attention_mask=mask).last_hidden_state.float()
+def _pool(states: Tensor, pooling: str, mask: Tensor | None) -> Tensor:
+    states = states.float()
     if pooling == "first":
         return states[:, 0]
-    if mask is None:
-        mean, unpadded = states.mean(1), states
-    else:
-        real = mask.unsqueeze(2)
-        mean = (states * real).sum(1) / real.sum(1)
-        unpadded = states.masked_fill(~real, -torch.inf)
-    return mean if pooling == "mean" else torch.cat([mean, unpadded.amax(1)], 1)
+    real = None if mask is None else mask.unsqueeze(2)
+    mean = states.mean(1) if real is None else (states * real).sum(1) / real.sum(1)
+    if pooling == "mean":
+        return mean
+    unpadded = states if real is None else states.masked_fill(~real, -torch.inf)
+    return torch.cat([mean, unpadded.amax(1)], 1)

@@ -77,9 +77,13 @@ class SideVectors:
 
     def _compute(self, names: Sequence[str]) -> dict[str, Floats]:
         computed: dict[str, Floats] = {}
-        for prefix, encode in ((_OWN, self._engine.encode), (_FROZEN, self._engine.encode_frozen)):
+        engine = self._engine
+        for prefix in (_OWN, _FROZEN):
             if own := [name for name in names if name[0] == prefix]:
-                vectors = encode([self._maker.tokens(name[1:]) for name in own])
+                ids = [self._maker.tokens(name[1:]) for name in own]
+                vectors = (
+                    engine.encode(ids).vectors if prefix == _OWN else engine.encode_frozen(ids)
+                )
                 # Copied, or one cached row would keep its whole batch alive.
                 computed.update(zip(own, map(np.copy, vectors), strict=True))
         if self._redis:

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from hasoc_infer.engines.base import Floats
+from hasoc_infer.cascade import Numbers
 
 # Each further window is a further chance of a false alarm, so the odds shrink with their number.
 _DISCOUNT = 0.4
 
 
 def strongest_window(
-    scores: Floats, counts: Sequence[int]
+    scores: Numbers, counts: Sequence[int]
 ) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
     """For texts of `counts` windows each: the row of each one's top window, and its score."""
     sizes = np.array(counts)

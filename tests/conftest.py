@@ -45,5 +45,7 @@ def tiny_encoder(tmp_path_factory):
 def tiny_checkpoint(tiny_encoder, tmp_path_factory):
     folder = tmp_path_factory.mktemp("fit")
     rows = write_rows(folder / "toy.jsonl", toy_rows(600))
-    train_command("fit", rows, "--out", folder / "tiny", "--encoder", tiny_encoder, "--epochs", 6)
+    validation = write_rows(folder / "validation.jsonl", toy_rows(300, seed=5))
+    options = ["--encoder", tiny_encoder, "--epochs", 6, "--validation", validation]
+    train_command("fit", rows, "--out", folder / "tiny", *options)
     return folder / "tiny"

@@ -57,7 +57,7 @@ def make_encoder(folder):
         vocab_size=len(pieces),
         hidden_size=32,
         intermediate_size=64,
-        num_hidden_layers=1,
+        num_hidden_layers=2,
         num_attention_heads=2,
         max_position_embeddings=130,
     )

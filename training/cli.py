@@ -10,10 +10,11 @@ from training.commands.common import errors
 from training.commands.evaluate import evaluate
 from training.commands.export import export
 from training.commands.fit import distill, fit
+from training.commands.mix import mix
 from training.commands.reproduce import reproduce
 
 
-@click.group(cls=Commands, commands=[fit, distill, evaluate, export, reproduce])
+@click.group(cls=Commands, commands=[mix, fit, distill, evaluate, export, reproduce])
 @click.version_option(package_name="hasoc")
 def main() -> None:
     """Make, package and judge hasoc checkpoints."""

@@ -1,5 +1,6 @@
 """Give examples their teachers' scores, for a student to learn from."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,9 +10,9 @@ from hasoc_infer import Classifier
 from hasoc_infer.engines.base import Floats
 from hasoc_infer.prediction import ABUSES
 from training.data import Example
+from training.evaluation.verdict import in_portions
 from training.fit import Workshop
 
-_TEXTS_AT_ONCE = 256
 _SCORES = 1 + len(ABUSES)
 
 
@@ -20,29 +21,27 @@ def taught(
 ) -> list[Example]:
     """The examples, each with the mean of the teachers' scores."""
     texts = [example.text for example in examples]
-    # At threshold 0 the second stage scores every text.
-    loaded = [Classifier.load(name, device=workshop.device, threshold=0) for name in teachers]
-    mean = np.mean([_scores(teacher, texts, workshop) for teacher in loaded], axis=0)
+    mean = np.mean([_scores(name, texts, workshop) for name in teachers], axis=0)
     return [replace(e, taught=tuple(own)) for e, own in zip(examples, mean.tolist(), strict=True)]
 
 
-def _scores(teacher: Classifier, texts: Sequence[str], workshop: Workshop) -> Floats:
+def _scores(name: str, texts: Sequence[str], workshop: Workshop) -> Floats:
+    # So that the last leg and the second stage score every text.
+    teacher = Classifier.load(name, device=workshop.device, threshold=0, caution=math.inf)
     saved = workshop.state_file((teacher.checkpoint.fingerprint, texts), ".scores")
-    scores = np.zeros((len(texts), _SCORES), np.float32)
-    done = 0
-    if saved and saved.exists():
-        earlier = np.fromfile(saved, np.float32)
-        done = len(earlier) // _SCORES
-        scores[:done] = earlier[: done * _SCORES].reshape(-1, _SCORES)
+    shape = (len(texts), _SCORES)
+    if saved:
+        scores = np.memmap(saved, np.float32, "r+" if saved.exists() else "w+", shape=shape)[:]
+    else:
+        scores = np.zeros(shape, np.float32)
+    waiting = np.flatnonzero(~scores.any(1)).tolist()
     title = f"Asking {teacher.checkpoint.manifest.name}"
-    bar = workshop.progress.add_task(title, total=len(texts), completed=done)
-    for start in range(done, len(texts), _TEXTS_AT_ONCE):
-        predictions = teacher.classify(texts[start : start + _TEXTS_AT_ONCE])
-        for row, prediction in enumerate(predictions, start):
-            if prediction.category_scores:
-                scores[row] = prediction.hof_score, *prediction.category_scores.values()
-        if saved:
-            scores[: start + len(predictions)].tofile(saved)
-        workshop.progress.advance(bar, len(predictions))
+    bar = workshop.progress.add_task(title, total=len(waiting))
+    predictions = in_portions(
+        teacher, [texts[row] for row in waiting], lambda n: workshop.progress.advance(bar, n)
+    )
+    for row, prediction in zip(waiting, predictions, strict=True):
+        if prediction.category_scores:
+            scores[row] = prediction.hof_score, *prediction.category_scores.values()
     workshop.progress.remove_task(bar)
-    return scores
+    return np.array(scores)

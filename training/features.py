@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from hasoc_infer.engines.base import Floats
+from hasoc_infer.engines.base import Floats, TokenIds
 from hasoc_infer.engines.batching import Encode, encode_in_batches
-from hasoc_infer.inputs import Input, TokenIds
+from hasoc_infer.inputs import Input
 from hasoc_infer.network import Network
 from hasoc_infer.vectors import mean_vectors
 from training.model import Model
@@ -33,6 +33,7 @@ class Features:
         self.ids: Callable[[str], TokenIds] = cache(model.maker.tokens)
 
     def __call__(self, inputs: Sequence[Input]) -> Tensor:
+        """Shape (inputs, legs, width)."""
         network, architecture = self.network, self.network.architecture
         emojis, hashtags = [i.emojis for i in inputs], [i.hashtags for i in inputs]
         own = emojis * (architecture.emoji == "encoder") + hashtags * (
@@ -49,15 +50,19 @@ class Features:
                 mean_vectors(hashtags, hashtag_vectors, (network.hashtag_width,)),
             ]
         )
-        return torch.cat([self._encode_texts(inputs), torch.from_numpy(side).to(self.device)], 1)
+        on_each_leg = (
+            torch.from_numpy(side).to(self.device)[:, None].expand(-1, architecture.legs, -1)
+        )
+        return torch.cat([self._encode_texts(inputs), on_each_leg], 2)
 
     def _encode_texts(self, inputs: Sequence[Input]) -> Tensor:
         if self._encoder_is_frozen:
             vectors = self._embed([[item.text for item in inputs]], frozen_copy=False)
-            return torch.from_numpy(np.stack([vectors[i.text] for i in inputs])).to(self.device)
+            only_leg = np.stack([vectors[item.text][None] for item in inputs])
+            return torch.from_numpy(only_leg).to(self.device)
         sequences = [self.ids(item.text) for item in inputs]
         budget = _TOKEN_BUDGET if torch.is_grad_enabled() else _FROZEN_TOKEN_BUDGET
-        return encode_in_batches(self.network.encode, sequences, budget, self.device)
+        return encode_in_batches(self.network.encode_each_leg, sequences, budget, self.device)
 
     def _embed(self, groups: Sequence[Sequence[str]], *, frozen_copy: bool) -> dict[str, Floats]:
         """Each phrase's vector as serving will see it: no dropout, and no gradient."""
@@ -73,16 +78,17 @@ class Features:
 
     @torch.no_grad()
     def _without_dropout(self, encode: Encode, sequences: Sequence[TokenIds]) -> Floats:
-        was_training = self.network.training
+        was_training = self.network.training, self.network.encoder.training
         self.network.eval()
         vectors = encode_in_batches(encode, sequences, _FROZEN_TOKEN_BUDGET, self.device)
-        self.network.train(was_training)
+        self.network.train(was_training[0])
+        self.network.encoder.train(was_training[1])
         return vectors.float().cpu().numpy()
 
     @torch.no_grad()
-    def probabilities(self, inputs: Sequence[Input]) -> Floats:
-        """Per input: HOF, then each of `ABUSES` given HOF."""
+    def logits(self, inputs: Sequence[Input]) -> Floats:
+        """Per input and leg: the gate's logit, then each abuse's."""
         self.network.eval()
-        features = self(inputs)
-        gate, category = self.network.gate(features), self.network.category(features)
-        return torch.cat([gate.sigmoid(), category.softmax(1)], 1).cpu().numpy()
+        place = {item: row for row, item in enumerate(dict.fromkeys(inputs))}
+        logits = self.network.logits(self(list(place))).cpu().numpy()
+        return logits[[place[item] for item in inputs]]

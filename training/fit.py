@@ -12,19 +12,21 @@ from pathlib import Path
 import numpy as np
 from rich.progress import Progress
 
-from hasoc_infer.engines.base import Floats
+from hasoc_infer.cascade import Numbers, log_shares, logit, plain_cascade, sigmoid, softmax
 from hasoc_infer.errors import HasocError
 from hasoc_infer.inputs import NOTHING, Input
 from hasoc_infer.languages import count_scripts
 from hasoc_infer.network import Ensemble, Network
+from training.calibration import Calibration, calibrate
 from training.data import Example, assign_folds
 from training.evaluation.metrics import TaskScore, decide, overall_f1, scores_by_language
 from training.features import Features, FrozenVectors
 from training.loop import Trainer
 from training.model import Model
+from training.ngram_fit import blank_ngrams, fit_ngrams, mean_ngrams, ngram_logits
 from training.recipe import Recipe
 from training.start import starting_model
-from training.threshold import best_threshold
+from training.targets import targets_of
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +40,8 @@ _SMALLEST_SHARE = 0.01
 class Fitted:
     model: Model
     validation: dict[str, dict[str, TaskScore]]
+    mean_layers: float
+    """How deep the validation rows go into the encoder."""
 
 
 @dataclass
@@ -69,7 +73,11 @@ class Workshop:
         rows = [
             (example, start.maker.prepare(example.text)) for example in (*examples, *validation)
         ]
-        networks, held_out, probabilities = [], [], []
+        if not recipe.ngrams:
+            start = replace(start, ngrams=None)
+        elif not start.ngrams:
+            start = replace(start, ngrams=blank_ngrams([item for _, item in rows[: len(examples)]]))
+        networks, ngrams, held_out, opinions = [], [], [], []
         labelled = [row for row in rows[: len(examples)] if row[0].task1]
         unlabelled = [row for row in rows[: len(examples)] if not row[0].task1]
         for fold, (learn, check) in enumerate(_splits(labelled, rows[len(examples) :], recipe)):
@@ -78,34 +86,42 @@ class Workshop:
             network = members[fold % len(members)]
             network = copy.deepcopy(network) if recipe.folds > len(members) else network
             title = f"Fold {fold + 1} of {recipe.folds}" if recipe.folds > 1 else "Training"
-            probabilities.append(self._train(start, network, recipe, learn, check, title))
+            member = self._train(start, network, recipe, learn, check, title)
+            opinions.append(self.opinions(member, recipe, [item for _, item in check]))
             networks.append(network.cpu())
+            ngrams.append(member.ngrams)
             held_out.append([example for example, _ in check])
         if validation:
-            checked, scored = held_out[0], np.mean(probabilities, axis=0)
+            checked, pooled = held_out[0], _averaged(opinions)
         else:
-            checked, scored = [*chain(*held_out)], np.concatenate(probabilities)
-        threshold = best_threshold(checked, scored) if recipe.tune_threshold else 0.5
+            checked, pooled = [*chain(*held_out)], np.concatenate(opinions)
         scripts = _common(count_scripts("".join(item.text for _, item in rows[: len(examples)])))
         model = replace(
             start,
             ensemble=Ensemble(networks).eval(),
-            threshold=threshold,
+            ngrams=mean_ngrams(list(filter(None, ngrams))),
             languages=sorted({*start.languages, *languages}),
             scripts=sorted({*start.scripts, *scripts}),
         )
-        return Fitted(model, scores_by_language(checked, decide(scored, threshold)))
+        return calibrated(model, checked, pooled, recipe.calibrate)
 
-    def probabilities(self, model: Model, recipe: Recipe, texts: Sequence[str]) -> Floats:
+    def opinions(self, model: Model, recipe: Recipe, inputs: Sequence[Input]) -> Numbers:
+        """What each step of the cascade says, in fp32: shape (inputs, steps, scores)."""
+        networks = model.ensemble.networks
+        legs = _averaged([self._features(model, net, recipe).logits(inputs) for net in networks])
+        if model.ngrams is None:
+            return legs
+        return np.concatenate([ngram_logits(model.ngrams, inputs)[:, None], legs], axis=1)
+
+    def probabilities(self, model: Model, recipe: Recipe, texts: Sequence[str]) -> Numbers:
         """A trained model's scores in fp32, before any export."""
         inputs = [model.maker.prepare(text) for text in texts]
-        each = [
-            self._features(model, network, recipe).probabilities(inputs)
-            for network in model.ensemble.networks
-        ]
-        mean: Floats = np.mean(each, axis=0)
-        mean[[item == NOTHING for item in inputs], 0] = 0
-        return mean
+        calibration = Calibration(
+            model.cascade or plain_cascade(len(model.depths)), model.threshold
+        )
+        scores, _ = calibration.replay(self.opinions(model, recipe, inputs))
+        scores[[item == NOTHING for item in inputs], 0] = 0
+        return scores
 
     def state_file(self, identity: object, suffix: str) -> Path | None:
         """Named for all that shapes a job's result, so that only the same job resumes from it."""
@@ -131,23 +147,46 @@ class Workshop:
         learn: Rows,
         check: Rows,
         title: str,
-    ) -> Floats:
+    ) -> Model:
         features = self._features(start, network, recipe)
         examples, inputs = zip(*learn, strict=True)
         check_examples, check_inputs = zip(*check, strict=True)
 
         def validate() -> float:
-            return overall_f1(check_examples, decide(features.probabilities(check_inputs), 0.5))
+            # A logit of 0 is a chance of one half.
+            return overall_f1(check_examples, decide(features.logits(check_inputs)[:, -1], 0))
 
         rows = [(e.task1, e.task2, e.taught, item) for e, item in learn + check]
         state_file = self.state_file((recipe, title, rows), ".pt")
         Trainer(features, recipe, examples, inputs, validate, state_file).run(self.progress, title)
-        return features.probabilities(check_inputs)
+        targets = targets_of(examples, balanced=recipe.balance is not None)
+        ngrams = start.ngrams and fit_ngrams(start.ngrams, inputs, targets)
+        return replace(start, ensemble=Ensemble([network]), ngrams=ngrams)
 
     def _features(self, model: Model, network: Network, recipe: Recipe) -> Features:
         is_shared = recipe.folds == 1
         frozen = self.frozen.setdefault(recipe.encoder, {}) if is_shared else {}
         return Features(model, network.to(self.device), recipe.freeze == "encoder", frozen)
+
+
+def calibrated(
+    model: Model, examples: Sequence[Example], opinions: Numbers, wanted: bool = True
+) -> Fitted:
+    plain = Calibration(plain_cascade(len(model.depths)))
+    calibration = calibrate(examples, opinions, model.depths) if wanted else plain
+    scores, stops = calibration.replay(opinions)
+    return Fitted(
+        replace(model, cascade=calibration.steps, threshold=calibration.threshold),
+        scores_by_language(examples, decide(scores, calibration.threshold)),
+        float(np.take(model.depths, stops).mean()),
+    )
+
+
+def _averaged(opinions: Sequence[Numbers]) -> Numbers:
+    """The logits of the mean probabilities, which is how an ensemble is served."""
+    each = np.array(opinions, np.float64)
+    gate, shares = sigmoid(each[..., :1]).mean(0), softmax(each[..., 1:]).mean(0)
+    return np.concatenate([logit(gate), log_shares(shares)], axis=-1)
 
 
 def _splits(learn: Rows, given: Rows, recipe: Recipe) -> list[tuple[Rows, Rows]]:

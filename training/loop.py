@@ -76,6 +76,7 @@ class Trainer:
         while self.position.step < self._steps and not self._rate_is_spent():
             epoch, done = divmod(self.position.step, self._steps_per_epoch)
             self._network.train()
+            self._network.encoder.train(self._recipe.encoder_dropout)
             for rows in epoch_batches(self._examples, lengths, self._recipe, epoch)[done:]:
                 self._save_if_due()
                 self._step(rows)
@@ -98,7 +99,7 @@ class Trainer:
         device = self._features.device.type
         with torch.autocast(device, torch.bfloat16, enabled=device == "cuda"):
             features = self._features([self._inputs[row] for row in rows])
-            loss = self._loss(self._network, features, rows)
+            loss = self._loss(self._network.logits(features), rows)
         self._optimizer.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
         torch.nn.utils.clip_grad_norm_(self._learnt.values(), 1.0)

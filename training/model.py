@@ -5,10 +5,13 @@ from functools import cached_property
 
 from safetensors.numpy import load_file
 
-from hasoc_infer.checkpoint import EMOJI_TABLE, MODEL_CARD, Architecture, Checkpoint
+from hasoc_infer.architecture import Architecture
+from hasoc_infer.cascade import Step
+from hasoc_infer.checkpoint import EMOJI_TABLE, MODEL_CARD, NGRAMS, Checkpoint
 from hasoc_infer.engines.base import Floats
 from hasoc_infer.inputs import InputMaker
 from hasoc_infer.network import Ensemble
+from hasoc_infer.ngrams import Ngrams
 from hasoc_infer.weights import load_ensemble
 
 
@@ -17,7 +20,10 @@ class Model:
     ensemble: Ensemble
     tokenizer_json: str
     word_counts: dict[str, int]
+    hindi_spellings: dict[str, str] = field(default_factory=dict)
     emoji_table: dict[str, Floats] = field(default_factory=dict)
+    ngrams: Ngrams | None = None
+    cascade: tuple[Step, ...] = ()
     threshold: float = 0.5
     languages: list[str] = field(default_factory=list)
     scripts: list[str] = field(default_factory=list)
@@ -31,7 +37,10 @@ class Model:
             load_ensemble(checkpoint, dropout),
             checkpoint.tokenizer_json(),
             checkpoint.word_counts(),
+            checkpoint.hindi_spellings(),
             {k: v[0] for k, v in load_file(folder / EMOJI_TABLE).items()} if has_table else {},
+            Ngrams.load(folder / NGRAMS) if NGRAMS in manifest.checksums else None,
+            manifest.cascade,
             manifest.threshold,
             manifest.languages,
             manifest.scripts,
@@ -42,6 +51,13 @@ class Model:
     def architecture(self) -> Architecture:
         return self.ensemble.networks[0].architecture
 
+    @property
+    def depths(self) -> list[int]:
+        layers = self.ensemble.networks[0].encoder.config.num_hidden_layers
+        return self.architecture.depths(layers, self.ngrams is not None)
+
     @cached_property
     def maker(self) -> InputMaker:
-        return InputMaker(self.tokenizer_json, self.word_counts, self.architecture)
+        return InputMaker(
+            self.tokenizer_json, self.word_counts, self.hindi_spellings, self.architecture
+        )

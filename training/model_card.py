@@ -1,6 +1,7 @@
 """The model card that `fit` leaves in a checkpoint."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
 
 from training.data import Example
@@ -21,7 +22,7 @@ def model_card(
         for path, rows in sources.items()
     ]
     hidden_size = model.ensemble.networks[0].encoder.config.hidden_size
-    settings = recipe.model_dump(exclude={"architecture"}) | model.architecture.model_dump()
+    settings = recipe.model_dump(exclude={"architecture"}) | asdict(model.architecture)
     settings["learning_rate"] = f"{recipe.rate_for(hidden_size):.2g}"
     settings["threshold"] = model.threshold
     settings["encoder"] = _without_local_path(recipe.encoder)
@@ -39,7 +40,7 @@ def model_card(
         "## Settings",
         _table(("Setting", "Value"), settings.items()),
         "## Validation scores",
-        "In fp32, on the rows that also chose the threshold.",
+        "In fp32, on the rows that also chose the threshold and the cascade.",
         _table(("Task", "Language", "Rows", "Macro-F1", "95% interval"), scores),
     ]
     if not teachers and all(row.abuse is None for rows in sources.values() for row in rows):

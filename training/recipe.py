@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from hasoc_infer.checkpoint import Architecture
+from hasoc_infer.architecture import Architecture
 
 DEFAULT_ENCODER = "FacebookAI/xlm-roberta-base"
 DEFAULT_STUDENT = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -17,7 +17,11 @@ class Recipe(BaseModel):
     """A Hugging Face encoder, or a hasoc checkpoint to continue from."""
     layers: int | None = None
     """Keep only the encoder's first layers."""
-    architecture: Architecture = Architecture()
+    architecture: Architecture = Architecture(respell=True, head_width=64)
+    early_exits: bool = True
+    """Add heads after a sixth, a third and two thirds of the layers, where easy texts leave."""
+    ngrams: bool = True
+    """Add a linear model on character n-grams, as a first and second opinion."""
     freeze: Literal["nothing", "words", "encoder"] = "words"
     """Frozen word embeddings keep unseen words in line with seen ones, and train faster."""
     epochs: int = 3
@@ -29,10 +33,13 @@ class Recipe(BaseModel):
     adam_epsilon: float = 1e-8
     weight_decay: float = 0.01
     dropout: float = 0.1
+    encoder_dropout: bool = True
+    """It takes a quarter of a CPU's time, and does little for rows that are seen only once."""
     label_smoothing: float = 0.0
     balance: Literal["weights", "sampling"] | None = "weights"
     """How rare categories are helped: by their weight in the loss, or by drawing them more."""
-    tune_threshold: bool = True
+    calibrate: bool = True
+    """Fit the threshold and the cascade on the validation rows."""
     folds: int = 1
     seed: int = 42
 

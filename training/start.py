@@ -1,31 +1,32 @@
 """The model that a training starts from."""
 
 import copy
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import torch
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
-from hasoc_infer.checkpoint import BUNDLED, MANIFEST, Checkpoint
+from hasoc_infer.checkpoint import MANIFEST, Checkpoint
 from hasoc_infer.errors import HasocError
-from hasoc_infer.network import Ensemble, Network
+from hasoc_infer.network import Ensemble, Network, can_be_cut
 from hasoc_infer.weights import without_pooler
 from training.model import Model
 from training.recipe import Recipe
+from training.romanise import hindi_spellings
 from training.word2vec import read_emoji_vectors
 from training.word_counts import count_words
 
 
 def starting_model(
-    recipe: Recipe, texts: Iterable[str], languages: Iterable[str], emoji_vectors: Path | None
+    recipe: Recipe, texts: Iterable[str], languages: Collection[str], emoji_vectors: Path | None
 ) -> Model:
     """A checkpoint keeps its own architecture and word counts; a bare encoder gets new heads."""
-    folder = BUNDLED if recipe.encoder == "bundled" else Path(recipe.encoder)
-    if (folder / MANIFEST).exists():
+    if recipe.encoder == "bundled" or Path(recipe.encoder, MANIFEST).exists():
         if recipe.layers:
             raise HasocError("--layers applies to a Hugging Face encoder, not to a checkpoint.")
-        return Model.of(Checkpoint.open(folder), recipe.dropout)
+        return Model.of(Checkpoint.open(recipe.encoder), recipe.dropout)
     architecture = recipe.architecture
     emoji_table = {}
     if architecture.emoji == "word2vec":
@@ -43,12 +44,16 @@ def starting_model(
     except (OSError, ValueError) as error:
         cause = str(error).partition("\n")[0]
         raise HasocError(f"The encoder {recipe.encoder} cannot be loaded: {cause}") from error
+    if recipe.early_exits and can_be_cut(encoder):
+        depth = config.num_hidden_layers
+        exits = sorted({depth // 6, depth // 3, 2 * depth // 3} - {0})
+        architecture = replace(architecture, exits=tuple(exits))
     frozen_copy = None
     if architecture.hashtags == "frozen-copy":
         frozen_copy = copy.deepcopy(encoder).requires_grad_(False)
     word2vec_width = max(map(len, emoji_table.values()), default=0)
     torch.manual_seed(recipe.seed)
     network = Network(architecture, encoder, frozen_copy, word2vec_width, recipe.dropout)
-    return Model(
-        Ensemble([network]), tokenizer.to_str(), count_words(texts, languages), emoji_table
-    )
+    counts = count_words(texts, languages)
+    spellings = hindi_spellings(counts) if architecture.respell and "hi" in languages else {}
+    return Model(Ensemble([network]), tokenizer.to_str(), counts, spellings, emoji_table)

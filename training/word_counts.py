@@ -12,6 +12,7 @@ from hasoc_infer.preprocess import preprocess
 
 _DEFAULT_LANGUAGES = ("en", "de", "hi")
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*")
+_STRETCHED = regex.compile(r"(.)\1\1")
 _SCALE = 10**8
 # Rarer words are mostly typing slips and names of private people.
 _FEWEST_SIGHTINGS = 4
@@ -29,7 +30,9 @@ def count_words(texts: Iterable[str], languages: Iterable[str]) -> dict[str, int
     ):
         seen.update(_WORD.findall(text.casefold()))
     weight = _SCALE / max(seen.total(), 10**6)
-    counts.update({w: round(n * weight) for w, n in seen.items() if n >= _FEWEST_SIGHTINGS})
+    for word, times in seen.items():
+        if times >= _FEWEST_SIGHTINGS and not _STRETCHED.search(word):
+            counts[word] += round(times * weight)
     return dict(counts.most_common())
 
 

@@ -48,6 +48,12 @@ VECTOR_LOOKUPS = Counter(
     ["tier"],
     registry=REGISTRY,
 )
+STOPS = Counter(
+    "hasoc_stops",
+    "Texts scored, by the encoder layers that they took.",
+    ["layers"],
+    registry=REGISTRY,
+)
 HOF_SCORE = Histogram(
     "hasoc_hof_score",
     "The distribution of hof_score.",

@@ -23,7 +23,7 @@ class Monitor:
         self._last_progress: float | None = None
         self._classifier: Classifier | None = None
         self._partitions: set[int] = set()
-        self._reported: dict[str, float] = {}
+        self._reported: dict[object, float] = {}
         metrics.HEALTHY.set_function(self.is_healthy)
         for kind in get_args(Kind):
             metrics.EVENTS.labels(kind)
@@ -73,8 +73,9 @@ class Monitor:
         stages["publish",] = publish_s
         _add(metrics.STAGE_SECONDS, stages)
         _add(metrics.VECTOR_LOOKUPS, self._growth(self._classifier.side_vectors.lookups))
+        _add(metrics.STOPS, self._growth(self._classifier.scorer.stops))
 
-    def _growth(self, totals: Mapping[str, float]) -> dict[tuple[str, ...], float]:
+    def _growth(self, totals: Mapping[Any, float]) -> dict[tuple[Any, ...], float]:
         before = self._reported
         self._reported = {**before, **totals}
         return {(name,): total - before.get(name, 0) for name, total in totals.items()}

@@ -51,6 +51,9 @@ class ModelSettings(_Settings):
     threshold: float | None = _setting(
         None, "The hof_score from which a post is HOF; unset: the checkpoint's own.", ge=0, le=1
     )
+    caution: float = _setting(
+        1, "How sure the model must be to stop early: less is faster, inf never stops.", ge=0
+    )
     threads: int | None = _setting(None, "Encoder threads; unset: the CPU quota.", ge=1)
     redis_url: SecretStr | None = _setting(None, "Redis, to share vectors between workers.")
     redis_url_file: FilePath | None = _setting(None, "A file that holds that URL.")
@@ -61,6 +64,7 @@ class ModelSettings(_Settings):
             self.model,
             device=self.device,
             threshold=self.threshold,
+            caution=self.caution,
             redis_url=_secret(self.redis_url, self.redis_url_file),
             threads=self.threads,
         )

@@ -6,10 +6,13 @@ import re
 import shutil
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from hasoc_infer.checkpoint import Checkpoint
 from hasoc_infer.engines.base import Engine
 from hasoc_infer.errors import HasocError
+
+if TYPE_CHECKING:
+    from hasoc_infer.checkpoint import Checkpoint
 
 log = logging.getLogger(__name__)
 
@@ -19,15 +22,18 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 _DEVICE_PATTERN = r"auto|cpu|cuda(:\d+)?"
 
 
-def open_engine(checkpoint: Checkpoint, device: str = "auto", threads: int | None = None) -> Engine:
+def open_engine(
+    checkpoint: "Checkpoint", device: str = "auto", threads: int | None = None
+) -> Engine:
     device = choose_device(device)
     if device == "cpu":
         from hasoc_infer.engines.onnx_engine import OnnxEngine
 
         return OnnxEngine(checkpoint, threads)
     from hasoc_infer.engines.torch_engine import TorchEngine
+    from hasoc_infer.weights import load_ensemble
 
-    return TorchEngine(checkpoint, device)
+    return TorchEngine(load_ensemble(checkpoint), device)
 
 
 def choose_device(device: str) -> str:

@@ -1,14 +1,22 @@
 """What the classifier asks of an engine."""
 
-from collections.abc import Sequence
-from typing import Protocol
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hasoc_infer.inputs import TokenIds
-
 Floats = NDArray[np.float32]
+Rows = NDArray[np.intp]
+TokenIds = tuple[int, ...]
+
+
+class Encoded(NamedTuple):
+    """Texts after one leg of the encoder."""
+
+    vectors: Floats
+    deeper: Callable[[Rows], "Encoded"]
+    """Takes some of these texts through the next leg."""
 
 
 class Engine(Protocol):
@@ -17,10 +25,10 @@ class Engine(Protocol):
     device: str
     precision: str
 
-    def encode(self, sequences: Sequence[TokenIds]) -> Floats: ...
+    def encode(self, sequences: Sequence[TokenIds]) -> Encoded: ...
 
     def encode_frozen(self, sequences: Sequence[TokenIds]) -> Floats: ...
 
-    def gate(self, features: Floats) -> Floats: ...
+    def gate(self, features: Floats, leg: int) -> Floats: ...
 
-    def refine(self, features: Floats) -> Floats: ...
+    def refine(self, features: Floats, leg: int) -> Floats: ...

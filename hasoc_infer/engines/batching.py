@@ -1,38 +1,76 @@
 """Run a torch encoder over texts of mixed lengths with little padding."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from hasoc_infer.inputs import TokenIds
+from hasoc_infer.engines.base import Rows, TokenIds
 
 Encode = Callable[[Tensor, Tensor], Tensor]
 
 
-def batches_by_length(lengths: Sequence[int], token_budget: int) -> Iterator[list[int]]:
+class Packed(NamedTuple):
+    """Texts whose tokens, as ids or as states, lie end to end in one tensor."""
+
+    tokens: Tensor
+    starts: Rows
+    lengths: Rows
+
+    @classmethod
+    def of(cls, sequences: Sequence[TokenIds], device: torch.device) -> "Packed":
+        lengths = np.fromiter(map(len, sequences), np.intp)
+        ids = np.fromiter(chain.from_iterable(sequences), np.int64, lengths.sum())
+        return cls(torch.from_numpy(ids).to(device), lengths.cumsum() - lengths, lengths)
+
+    def only(self, rows: Rows) -> "Packed":
+        return Packed(self.tokens, self.starts[rows], self.lengths[rows])
+
+
+def batches_by_length(lengths: Rows, token_budget: int) -> Iterator[Rows]:
     """Row numbers, longest first, in groups that hold at most `token_budget` padded tokens."""
-    order = sorted(range(len(lengths)), key=lambda row: -lengths[row])
-    start = 0
-    while start < len(order):
-        size = max(1, token_budget // lengths[order[start]])
-        yield order[start : start + size]
-        start += size
+    order = np.argsort(-lengths, kind="stable")
+    while len(order):
+        size = max(1, token_budget // lengths[order[0]])
+        yield order[:size]
+        order = order[size:]
+
+
+def run_in_batches(
+    run: Callable[[Tensor, Tensor], Sequence[Tensor]], texts: Packed, token_budget: int
+) -> tuple[Tensor, Packed | None]:
+    """One vector per text, in the order given, and the texts' states if `run` returns those too.
+
+    Nothing here waits for the device, so a GPU works while the next batch is queued.
+    """
+    device = texts.tokens.device
+    batches = list(batches_by_length(texts.lengths, token_budget))
+    order = np.concatenate(batches)
+    places = np.argsort(order)
+    plan = torch.from_numpy(np.stack([texts.starts[order], texts.lengths[order], places])).to(
+        device
+    )
+    outputs, widths = [], [int(texts.lengths[rows[0]]) for rows in batches]
+    for own, width in zip(
+        torch.split(plan, [len(rows) for rows in batches], 1), widths, strict=True
+    ):
+        steps = torch.arange(width, device=device)
+        mask = steps < own[1, :, None]
+        # Padding repeats the text's first token.
+        outputs.append(run(texts.tokens[own[0, :, None] + steps * mask], mask))
+    vectors = torch.cat([output[0] for output in outputs])[plan[2]]
+    if len(outputs[0]) == 1:
+        return vectors, None
+    padded = np.repeat(widths, [len(rows) for rows in batches])
+    states = torch.cat([output[1].flatten(0, 1) for output in outputs])
+    return vectors, Packed(states, (padded.cumsum() - padded)[places], texts.lengths)
 
 
 def encode_in_batches(
     encode: Encode, sequences: Sequence[TokenIds], token_budget: int, device: torch.device
 ) -> Tensor:
-    """One vector per sequence, in the order given."""
-    batches = list(batches_by_length([len(ids) for ids in sequences], token_budget))
-    vectors = [encode(*_pad([sequences[row] for row in rows], device)) for rows in batches]
-    return torch.cat(vectors)[np.argsort(np.concatenate(batches))]
-
-
-def _pad(sequences: Sequence[TokenIds], device: torch.device) -> tuple[Tensor, Tensor]:
-    lengths = np.array([len(ids) for ids in sequences])
-    mask = np.arange(lengths.max()) < lengths[:, None]
-    ids = np.zeros(mask.shape, np.int64)
-    ids[mask] = np.concatenate(sequences)
-    return torch.from_numpy(ids).to(device), torch.from_numpy(mask).to(device)
+    texts = Packed.of(sequences, device)
+    return run_in_batches(lambda ids, mask: [encode(ids, mask)], texts, token_budget)[0]

@@ -2,15 +2,13 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import cast
 
 import numpy as np
 import onnxruntime
 
-from hasoc_infer.checkpoint import WEIGHTS, Checkpoint
-from hasoc_infer.engines.base import Floats
+from hasoc_infer.checkpoint import WEIGHTS, Checkpoint, graph_file
+from hasoc_infer.engines.base import Encoded, Floats, TokenIds
 from hasoc_infer.engines.cores import usable_cores
-from hasoc_infer.inputs import TokenIds
 
 
 class OnnxEngine:
@@ -24,36 +22,55 @@ class OnnxEngine:
     precision = "int8"
 
     def __init__(self, checkpoint: Checkpoint, threads: int | None = None) -> None:
-        self._pool = ThreadPoolExecutor(threads or usable_cores(), "encoder")
+        self._threads = threads or usable_cores()
+        self._pool = ThreadPoolExecutor(self._threads, "encoder")
         weights = np.fromfile(checkpoint.folder / WEIGHTS, np.uint8)
         self._graphs = {
-            name.removesuffix(".onnx"): _session((checkpoint.folder / name).read_bytes(), weights)
+            name: _session((checkpoint.folder / name).read_bytes(), weights)
             for name in checkpoint.manifest.checksums
             if name.endswith(".onnx")
         }
 
-    def encode(self, sequences: Sequence[TokenIds]) -> Floats:
-        return self._encode("encode", sequences)
+    def encode(self, sequences: Sequence[TokenIds]) -> Encoded:
+        return self._leg(0, _as_arrays(sequences))
 
     def encode_frozen(self, sequences: Sequence[TokenIds]) -> Floats:
-        return self._encode("encode_frozen", sequences)
+        outputs = self._run_each(graph_file("encode_frozen"), _as_arrays(sequences))
+        return np.concatenate([vector for (vector,) in outputs])
 
-    def gate(self, features: Floats) -> Floats:
-        return self._run("gate", features)
+    def gate(self, features: Floats, leg: int) -> Floats:
+        return self._run(graph_file("gate", leg), features)[0]
 
-    def refine(self, features: Floats) -> Floats:
-        return self._run("refine", features)
+    def refine(self, features: Floats, leg: int) -> Floats:
+        return self._run(graph_file("refine", leg), features)[0]
 
-    def _encode(self, graph: str, sequences: Sequence[TokenIds]) -> Floats:
-        def encode_one(row: int) -> Floats:
-            return self._run(graph, np.array([sequences[row]], np.int64))
+    def _leg(self, leg: int, texts: Sequence[np.ndarray]) -> Encoded:
+        outputs = self._run_each(graph_file("encode", leg), texts)
+        vectors = np.concatenate([output[0] for output in outputs])
+        return Encoded(vectors, lambda rows: self._leg(leg + 1, [outputs[r][1] for r in rows]))
 
-        # Longest first, so that the cores finish together.
-        order = sorted(range(len(sequences)), key=lambda row: -len(sequences[row]))
-        return np.concatenate(list(self._pool.map(encode_one, order)))[np.argsort(order)]
+    def _run_each(self, graph: str, texts: Sequence[np.ndarray]) -> list[list[Floats]]:
+        outputs: list[list[Floats]] = [[] for _ in texts]
+        # Longest first, so that the cores finish together. They all draw from this one iterator.
+        waiting = iter(sorted(range(len(texts)), key=lambda row: -texts[row].shape[1]))
 
-    def _run(self, graph: str, values: np.ndarray) -> Floats:
-        return cast(Floats, self._graphs[graph].run(None, {"input": values})[0])
+        def work() -> None:
+            for row in waiting:
+                outputs[row] = self._run(graph, texts[row])
+
+        helpers = [self._pool.submit(work) for _ in range(min(self._threads, len(texts)) - 1)]
+        work()
+        for helper in helpers:
+            helper.result()
+        return outputs
+
+    def _run(self, graph: str, values: np.ndarray) -> list[Floats]:
+        outputs: list[Floats] = self._graphs[graph].run(None, {"input": values})
+        return outputs
+
+
+def _as_arrays(sequences: Sequence[TokenIds]) -> list[np.ndarray]:
+    return [np.array([ids], np.int64) for ids in sequences]
 
 
 def _session(graph: bytes, weights: np.ndarray) -> onnxruntime.InferenceSession:

@@ -1,21 +1,23 @@
 """The GPU engine: the torch module itself, with its encoders in bf16."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import torch
+from torch import Tensor
 
-from hasoc_infer.checkpoint import Checkpoint
-from hasoc_infer.engines.base import Floats
-from hasoc_infer.engines.batching import Encode, encode_in_batches
-from hasoc_infer.inputs import TokenIds
-from hasoc_infer.weights import load_ensemble
+from hasoc_infer.engines.base import Encoded, Floats, Rows, TokenIds
+from hasoc_infer.engines.batching import Packed, run_in_batches
+from hasoc_infer.network import Ensemble
 
 log = logging.getLogger(__name__)
 
+_SMALLEST_BUDGET = 128
+
 
 class TorchEngine:
-    def __init__(self, checkpoint: Checkpoint, device: str, *, bf16: bool | None = None) -> None:
+    def __init__(self, ensemble: Ensemble, device: str, *, bf16: bool | None = None) -> None:
         """By default bf16 is used on CUDA, and fp32 on the CPU."""
         self.device = device
         self._device = torch.device(device)
@@ -23,35 +25,45 @@ class TorchEngine:
         bf16 = on_gpu if bf16 is None else bf16
         self.precision = "bf16" if bf16 else "fp32"
         self.token_budget = 16384 if on_gpu else 1024
-        self._smallest_budget = checkpoint.manifest.architecture.window
-        self.ensemble = load_ensemble(checkpoint).to(self._device)
-        for network in self.ensemble.networks:
-            for encoder in (network.encoder, network.frozen_copy):
-                if bf16 and encoder is not None:
-                    encoder.bfloat16()
+        self.ensemble = ensemble.to(self._device)
+        if bf16:
+            for encoder in ensemble.encoders():
+                encoder.bfloat16()
 
-    def encode(self, sequences: Sequence[TokenIds]) -> Floats:
-        return self._encode(self.ensemble.encode, sequences)
+    def encode(self, sequences: Sequence[TokenIds]) -> Encoded:
+        return self._leg(0, Packed.of(sequences, self._device))
 
     def encode_frozen(self, sequences: Sequence[TokenIds]) -> Floats:
-        return self._encode(self.ensemble.encode_frozen, sequences)
+        texts = Packed.of(sequences, self._device)
+        return self._run(lambda ids, mask: [self.ensemble.encode_frozen(ids, mask)], texts)[0]
 
     @torch.inference_mode()
-    def gate(self, features: Floats) -> Floats:
-        return self.ensemble.gate(torch.from_numpy(features).to(self._device)).cpu().numpy()
+    def gate(self, features: Floats, leg: int) -> Floats:
+        return self.ensemble.gate(torch.from_numpy(features).to(self._device), leg).cpu().numpy()
 
     @torch.inference_mode()
-    def refine(self, features: Floats) -> Floats:
-        return self.ensemble.refine(torch.from_numpy(features).to(self._device)).cpu().numpy()
+    def refine(self, features: Floats, leg: int) -> Floats:
+        return self.ensemble.refine(torch.from_numpy(features).to(self._device), leg).cpu().numpy()
+
+    def _leg(self, leg: int, texts: Packed) -> Encoded:
+        vectors, states = self._run(partial(self.ensemble.encode, leg=leg), texts)
+
+        def deeper(rows: Rows) -> Encoded:
+            assert states is not None
+            return self._leg(leg + 1, states.only(rows))
+
+        return Encoded(vectors, deeper)
 
     @torch.inference_mode()
-    def _encode(self, encode: Encode, sequences: Sequence[TokenIds]) -> Floats:
+    def _run(
+        self, run: Callable[[Tensor, Tensor], Sequence[Tensor]], texts: Packed
+    ) -> tuple[Floats, Packed | None]:
         while True:
             try:
-                vectors = encode_in_batches(encode, sequences, self.token_budget, self._device)
-                return vectors.cpu().numpy()
+                vectors, states = run_in_batches(run, texts, self.token_budget)
+                return vectors.cpu().numpy(), states
             except torch.OutOfMemoryError:
-                if self.token_budget <= self._smallest_budget:
+                if self.token_budget <= _SMALLEST_BUDGET:
                     raise
                 self.token_budget //= 2
                 log.warning(

@@ -1,11 +1,25 @@
 import json
 import shutil
+from pathlib import Path
 
 import huggingface_hub
 import pytest
 
-from hasoc_infer import HasocError
+from hasoc_infer import Classifier, HasocError
 from hasoc_infer.checkpoint import MANIFEST, MODEL_CARD, WEIGHTS, Checkpoint
+from hasoc_infer.engines.torch_engine import TorchEngine
+from hasoc_infer.weights import load_ensemble
+from tests.toy import train_command
+
+FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format-1"
+# What release 0.1.0 made of these texts with that checkpoint.
+FORMAT_1_RESULTS = {
+    "the train was damn late #matchday 🎉": ("PRFN", 0.9961),
+    "Der Zug war CLOWN": ("HATE", 0.9811),
+    "आज vermin ट्रेन": ("HATE", 0.9996),
+    "lovely coffee today": ("NONE", 0.0001),
+    "the train was late again today. " * 40 + "damn coffee went cold.": ("PRFN", 0.9993),
+}
 
 
 @pytest.fixture
@@ -32,6 +46,20 @@ def test_an_unreadable_checkpoint_is_refused_with_its_cause(folder, damage, word
     damage(folder)
     with pytest.raises(HasocError, match=words):
         Checkpoint.open(folder)
+
+
+def test_a_format_1_checkpoint_scores_as_it_did_on_both_engines_and_exported_anew(tmp_path):
+    old = Checkpoint.open(FORMAT_1)
+    train_command("export", FORMAT_1, "--out", tmp_path)
+    for classifier in (
+        Classifier.load(FORMAT_1, device="cpu"),
+        Classifier(old, TorchEngine(load_ensemble(old), "cpu")),
+        Classifier.load(tmp_path, device="cpu"),
+    ):
+        assert [(p.category, p.hof_score) for p in classifier.classify(FORMAT_1_RESULTS)] == [
+            (category, pytest.approx(score, abs=0.003))
+            for category, score in FORMAT_1_RESULTS.values()
+        ]
 
 
 def test_the_fingerprint_follows_what_is_served(folder, tiny_checkpoint):

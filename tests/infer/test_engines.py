@@ -1,5 +1,7 @@
 import logging
+import math
 
+import numpy as np
 import pytest
 import torch
 from aiokafka import ConsumerRecord
@@ -8,6 +10,7 @@ from hasoc_infer import Classifier, HasocError, engines
 from hasoc_infer.engines.batching import batches_by_length
 from hasoc_infer.engines.cores import usable_cores
 from hasoc_infer.engines.torch_engine import TorchEngine
+from hasoc_infer.weights import load_ensemble
 from tests.pipeline import tweet
 from training.data import DataReader
 from worker.commands.demo import SAMPLE
@@ -21,26 +24,32 @@ needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA de
     ("device", "bf16"), [("cpu", False), ("cpu", True), pytest.param("cuda", None, marks=needs_gpu)]
 )
 def test_torch_agrees_with_onnx_through_the_workers_batch_step(bundled, device, bf16):
-    on_torch = Classifier(bundled.checkpoint, TorchEngine(bundled.checkpoint, device, bf16=bf16))
+    engine = TorchEngine(load_ensemble(bundled.checkpoint), device, bf16=bf16)
+    on_torch = Classifier(bundled.checkpoint, engine)
     records = [
         ConsumerRecord("raw", 0, n, 0, 0, None, tweet(n, text), None, 0, 0, [])
         for n, text in enumerate(TEXTS)
     ]
-    scores = [outcome.event.hof_score for outcome in label_records(records, on_torch)]
-    assert scores == pytest.approx([p.hof_score for p in bundled.classify(TEXTS)], abs=0.06)
+    labels = [outcome.event.label for outcome in label_records(records, on_torch)]
+    assert np.mean(np.equal(labels, [p.label for p in bundled.classify(TEXTS)])) >= 0.99
+    ours, theirs = (
+        [p.hof_score for p in Classifier(bundled.checkpoint, e, caution=math.inf).classify(TEXTS)]
+        for e in (engine, bundled.engine)
+    )
+    assert ours == pytest.approx(theirs, abs=0.06)
 
 
 def test_running_out_of_gpu_memory_halves_the_batch(bundled):
-    engine = TorchEngine(bundled.checkpoint, "cpu")
+    engine = TorchEngine(load_ensemble(bundled.checkpoint), "cpu")
     encode, room = engine.ensemble.encode, 300
 
-    def cramped(ids, mask):
+    def cramped(ids, mask, leg):
         if ids.numel() > room:
             raise torch.OutOfMemoryError
-        return encode(ids, mask)
+        return encode(ids, mask, leg)
 
     engine.ensemble.encode = cramped
-    assert len(engine.encode([(0, *range(10, 28), 2)] * 40)) == 40
+    assert len(engine.encode([(0, *range(10, 28), 2)] * 40).vectors) == 40
     assert engine.token_budget == 256
     room = 0
     with pytest.raises(torch.OutOfMemoryError):
@@ -48,7 +57,11 @@ def test_running_out_of_gpu_memory_halves_the_batch(bundled):
 
 
 def test_batches_are_formed_by_length_under_a_token_budget():
-    assert list(batches_by_length([3, 50, 9, 10, 2, 3], 20)) == [[1], [3, 2], [0, 5, 4]]
+    assert [rows.tolist() for rows in batches_by_length(np.array([3, 50, 9, 10, 2, 3]), 20)] == [
+        [1],
+        [3, 2],
+        [0, 5, 4],
+    ]
 
 
 @pytest.mark.parametrize(

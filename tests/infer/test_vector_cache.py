@@ -1,9 +1,11 @@
+import math
 import signal
 
 import pytest
 
 from hasoc_infer import Classifier, HasocError, redis_store, vectors
 from hasoc_infer.engines.torch_engine import TorchEngine
+from hasoc_infer.weights import load_ensemble
 from tests.servers.certificates import write_certificates
 from tests.servers.processes import free_port, wait_until
 from tests.servers.redis import Redis
@@ -16,7 +18,9 @@ PHRASES = 4
 def load(tiny_checkpoint, monkeypatch):
     # A busy test machine must not turn a hit into a miss.
     monkeypatch.setattr(redis_store, "_DEADLINE_S", 1)
-    return lambda url=None: Classifier.load(tiny_checkpoint, device="cpu", redis_url=url)
+    return lambda url=None, model=tiny_checkpoint: Classifier.load(
+        model, device="cpu", redis_url=url, caution=math.inf
+    )
 
 
 @pytest.fixture
@@ -54,10 +58,15 @@ def test_garbage_is_a_miss(load, warm):
 
 def test_another_checkpoint_or_precision_shares_no_vectors(load, warm):
     checkpoint = load().checkpoint
-    in_fp32 = Classifier(checkpoint, TorchEngine(checkpoint, "cpu"), redis_url=warm.url)
-    for other in (in_fp32, Classifier.load(device="cpu", redis_url=warm.url)):
+    in_fp32 = Classifier(
+        checkpoint,
+        TorchEngine(load_ensemble(checkpoint), "cpu"),
+        redis_url=warm.url,
+        caution=math.inf,
+    )
+    for other in (in_fp32, load(warm.url, "bundled")):
         other.classify(TEXTS)
-        assert other.side_vectors.lookups["redis"] == 0
+        assert other.side_vectors.lookups == {"memory": 0, "redis": 0, "computed": PHRASES}
 
 
 def test_a_frozen_or_absent_redis_changes_nothing_and_is_then_left_alone(load, warm, caplog):

@@ -121,7 +121,7 @@ def test_export_trims_the_vocabulary_but_keeps_every_served_character(tiny_check
     corpus = write_rows(tmp_path / "corpus.jsonl", toy_rows(200))
     before, out = pieces(tiny_checkpoint), tmp_path / "small"
     train_command("export", tiny_checkpoint, "--out", out, "--vocabulary", 999, "--corpus", corpus)
-    assert {"▁привет", "п"} <= before - pieces(out) <= {"▁привет", *"привет"}
+    assert {"▁привет", "п"} <= before - pieces(out) <= {"▁привет", *"привет", "▁Zug", "▁größer"}
     texts = [row["text"] for row in toy_rows(30, seed=3)]
     assert Classifier.load(out).classify(texts) == Classifier.load(tiny_checkpoint).classify(texts)
 

@@ -26,6 +26,8 @@ from training.evaluation.verdict import judge
 @click.option("--model", envvar="HASOC_MODEL", help="The checkpoint. Default: the bundled one.")
 @click.option("--against", help="A second checkpoint to show beside it, or `bundled`.")
 @click.option("--threshold", type=click.FloatRange(0, 1), help="Default: each checkpoint's own.")
+@click.option("--caution", default=1.0, help="How sure a text must be to stop early; inf: never.")
+@click.option("--disguises", is_flag=True, help="Also disguise the flagged posts, and try again.")
 @click.option("--html", "html_path", type=FILE, help="Write a self-contained report here.")
 @click.option("--json", "json_path", type=FILE, help="Write JSON here; - is standard output.")
 @device_option
@@ -35,6 +37,8 @@ def evaluate(
     model: str | None,
     against: str | None,
     threshold: float | None,
+    caution: float,
+    disguises: bool,
     html_path: Path | None,
     json_path: Path | None,
     device: str,
@@ -47,9 +51,10 @@ def evaluate(
     verdicts = []
     with progress_bars() as progress:
         for name in [model, against] if against else [model]:
-            classifier = Classifier.load(name, device=device, threshold=threshold)
+            classifier = Classifier.load(name, device=device, threshold=threshold, caution=caution)
             bar = progress.add_task("Labelling", total=len(examples))
-            verdicts.append(judge(classifier, examples, functools.partial(progress.advance, bar)))
+            advance = functools.partial(progress.advance, bar)
+            verdicts.append(judge(classifier, examples, advance, disguises))
     if str(json_path) != "-":
         Console().print(*verdict_tables(verdicts))
     if json_path:

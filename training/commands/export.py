@@ -6,8 +6,9 @@ from pathlib import Path
 import click
 
 from hasoc_infer.checkpoint import Checkpoint
-from training.commands.common import FILE, FOLDER, require_train_extra, with_reader
+from training.commands.common import FILE, FOLDER, progress_bars, require_train_extra, with_reader
 from training.data import DataReader
+from training.recipe import Recipe
 
 
 @click.command()
@@ -15,6 +16,7 @@ from training.data import DataReader
 @click.option("--out", required=True, type=FOLDER, help="The checkpoint folder to write.")
 @click.option("--vocabulary", type=click.IntRange(1), help="Keep only this many tokenizer pieces.")
 @click.option("--corpus", multiple=True, type=FILE, help="Tweets that show which pieces to keep.")
+@click.option("--validation", multiple=True, type=FILE, help="Calibrate anew on these rows.")
 @click.option("--name", help="The name in each event's `model`. Default: unchanged.")
 @click.option("--threshold", type=click.FloatRange(0, 1), help="Default: unchanged.")
 @with_reader
@@ -23,15 +25,18 @@ def export(
     out: Path,
     vocabulary: int | None,
     corpus: tuple[Path, ...],
+    validation: tuple[Path, ...],
     name: str | None,
     threshold: float | None,
     reader: DataReader,
 ) -> None:
-    """Package the checkpoint MODEL anew: trim its vocabulary, quantise it, and check the result."""
+    """Package the checkpoint MODEL anew: trim, calibrate, quantise and check it."""
     source = Checkpoint.open(model)
+    held_out = [example for path in validation for example in reader.read_labelled(path)]
     require_train_extra()
     from training.export.save import check_destination, save_checkpoint
     from training.export.trim import trim_vocabulary
+    from training.fit import Workshop, calibrated
     from training.model import Model
 
     check_destination(out)
@@ -39,6 +44,12 @@ def export(
     if vocabulary:
         texts = (text for path in corpus for text in reader.texts(path))
         loaded = trim_vocabulary(loaded, texts, vocabulary)
+    if held_out:
+        with progress_bars() as progress:
+            progress.add_task("Calibrating", total=None)
+            inputs = [loaded.maker.prepare(example.text) for example in held_out]
+            opinions = Workshop(progress).opinions(loaded, Recipe(), inputs)
+        loaded = calibrated(loaded, held_out, opinions).model
     if threshold is not None:
         loaded = replace(loaded, threshold=threshold)
     checkpoint = save_checkpoint(loaded, out, name or source.manifest.name)

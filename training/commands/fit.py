@@ -32,6 +32,9 @@ _with_training_options = stacked(
     click.option("--epochs", type=_POSITIVE, help="Default: 3."),
     click.option("--batch-size", type=_POSITIVE, help="Default: 32."),
     click.option("--learning-rate", type=_RATE, help="Default: by the encoder's width."),
+    click.option("--encoder-dropout/--no-encoder-dropout", default=None, help="Default: on."),
+    click.option("--early-exits/--no-early-exits", default=None, help="Default: on."),
+    click.option("--ngrams/--no-ngrams", default=None, help="Default: on."),
     click.option("--folds", type=_POSITIVE, help="Train an ensemble of this many folds."),
     click.option("--seed", type=click.IntRange(0, 2**32), help="Default: 42."),
     click.option("--validation", multiple=True, type=FILE, help="Default: a tenth of FILES."),
@@ -101,4 +104,7 @@ def _train(
         checkpoint = save_checkpoint(replace(fitted.model, card=card), out, name)
     workshop.forget_progress()
     Console().print(scores_table("Validation macro-F1", [(name, fitted.validation)]))
+    click.echo(
+        f"On average they took {fitted.mean_layers:.1f} of {fitted.model.depths[-1]} layers."
+    )
     click.echo(f"Wrote {checkpoint.model_id}. Serve it with --model {out}")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from hasoc_infer.engines.base import Floats
+from hasoc_infer.cascade import Numbers
 from hasoc_infer.prediction import ABUSES, CATEGORIES, LABELS
 from training.data import Example
 
@@ -38,7 +38,7 @@ class TaskScore:
     """True class by row, predicted class by column, both in the order of `classes`."""
 
 
-def decide(probabilities: Floats, threshold: float) -> list[Decision]:
+def decide(probabilities: Numbers, threshold: float) -> list[Decision]:
     return [
         ("HOF", ABUSES[int(row[1:].argmax())]) if row[0] >= threshold else ("NOT", "NONE")
         for row in probabilities

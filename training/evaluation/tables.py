@@ -60,6 +60,7 @@ def _class_cells(verdict: Verdict) -> dict[str, str]:
 
 def _flagging_cells(verdict: Verdict) -> dict[str, str]:
     cells = {"Engine": verdict.engine, "Threshold": f"{verdict.threshold:g}"}
+    cells["Mean layers used"] = f"{verdict.mean_layers:.1f}"
     if verdict.gate:
         cells["Calibration error"] = f"{verdict.gate.calibration_error:.3f}"
     if verdict.gate and (point := verdict.gate.at_threshold):
@@ -69,4 +70,6 @@ def _flagging_cells(verdict: Verdict) -> dict[str, str]:
     for kind, by_language in verdict.hatecheck.get("Overall", {}).items():
         for language, tally in by_language.items():
             cells[f"HateCheck {language}: {kind}"] = f"{tally.percent:.1f}%"
+    for name, tally in verdict.disguises.items():
+        cells[f"Still flagged with {name}"] = f"{tally.percent:.1f}%"
     return cells

@@ -1,12 +1,13 @@
 """All that is measured of one checkpoint, through the engine that serves it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from hasoc_infer import Classifier, Prediction
 from training.data import Example
+from training.evaluation.disguises import judge_disguises
 from training.evaluation.gate import GateReport, judge_gate
 from training.evaluation.hatecheck import Flagged, HateCheck, is_hatecheck, judge_hatecheck
 from training.evaluation.metrics import TaskScore, mean_f1, scores_by_language
@@ -33,17 +34,29 @@ class Verdict:
     mistakes: list[Mistake]
     hatecheck: HateCheck
     unlabelled: Flagged
+    disguises: dict[str, Flagged]
+    mean_layers: float
+    """The encoder layers that a text took, on average."""
+
+
+def in_portions(
+    classifier: Classifier, texts: Sequence[str], on_progress: Callable[[int], None]
+) -> Iterator[Prediction]:
+    for start in range(0, len(texts), _TEXTS_AT_ONCE):
+        yield from (portion := classifier.classify(texts[start : start + _TEXTS_AT_ONCE]))
+        on_progress(len(portion))
 
 
 def judge(
-    classifier: Classifier, examples: Sequence[Example], on_progress: Callable[[int], None]
+    classifier: Classifier,
+    examples: Sequence[Example],
+    on_progress: Callable[[int], None],
+    with_disguises: bool = False,
 ) -> Verdict:
-    predictions: list[Prediction] = []
-    for start in range(0, len(examples), _TEXTS_AT_ONCE):
-        texts = [example.text for example in examples[start : start + _TEXTS_AT_ONCE]]
-        predictions += classifier.classify(texts)
-        on_progress(len(texts))
+    predictions = in_portions(classifier, [example.text for example in examples], on_progress)
     pairs = list(zip(examples, predictions, strict=True))
+    mean_layers = classifier.scorer.mean_layers
+    flagged = [e.text for e, p in pairs if with_disguises and p.label == "HOF"]
     labelled = [(e, p) for e, p in pairs if e.task1 and not is_hatecheck(e)]
     unlabelled = [p for e, p in pairs if not e.task1 and not is_hatecheck(e)]
     scores = scores_by_language(
@@ -61,6 +74,8 @@ def judge(
         _worst_mistakes(labelled),
         judge_hatecheck([(e, p) for e, p in pairs if is_hatecheck(e)]),
         Flagged(len(unlabelled), sum(p.label == "HOF" for p in unlabelled)),
+        judge_disguises(classifier, flagged),
+        mean_layers,
     )
 
 

@@ -9,6 +9,7 @@ import onnx
 import torch
 from torch import Tensor, nn
 
+from hasoc_infer.checkpoint import graph_file
 from hasoc_infer.network import Ensemble
 
 _OPSET = 23
@@ -16,28 +17,29 @@ _SMALLEST_SHARED_BYTES = 1024
 
 
 class _Method(nn.Module):
-    def __init__(self, ensemble: Ensemble, name: str) -> None:
+    def __init__(self, ensemble: Ensemble, name: str, leg: int) -> None:
         super().__init__()
-        self.ensemble, self.name = ensemble, name
+        self.ensemble, self.name, self.options = ensemble, name, {"leg": leg} if leg else {}
 
-    def forward(self, values: Tensor) -> Tensor:
-        result: Tensor = getattr(self.ensemble, self.name)(values)
-        return result
+    def forward(self, values: Tensor) -> object:
+        return getattr(self.ensemble, self.name)(values, **self.options)
 
 
 def write_graphs(ensemble: Ensemble, weights: Path) -> None:
-    """One graph per method of the ensemble, beside `weights`."""
-    first = ensemble.networks[0]
+    """One graph per method and leg of the ensemble, beside `weights`."""
+    first, members = ensemble.networks[0], len(ensemble.networks)
     ids = (torch.zeros((1, 8), dtype=torch.int64), 1)
-    features = (torch.zeros((3, len(ensemble.networks), first.width)), 0)
-    samples = {"encode": ids, "gate": features, "refine": features}
-    if first.frozen_copy:
-        samples["encode_frozen"] = ids
+    states = (torch.zeros((1, 8, members, first.encoder.config.hidden_size)), 1)
+    features = (torch.zeros((3, members, first.width)), 0)
+    samples = {("encode_frozen", 0): ids} if first.frozen_copy else {}
+    for leg in range(first.architecture.legs):
+        samples["encode", leg] = states if leg else ids
+        samples["gate", leg] = samples["refine", leg] = features
     places = _places(weights)
-    for name, (sample, free_axis) in samples.items():
-        graph = _trace(_Method(ensemble, name).eval(), sample, free_axis)
+    for (name, leg), (sample, free_axis) in samples.items():
+        graph = _trace(_Method(ensemble, name, leg).eval(), sample, free_axis)
         _point_at(graph, weights.name, places)
-        (weights.parent / f"{name}.onnx").write_bytes(graph.SerializeToString())
+        (weights.parent / graph_file(name, leg)).write_bytes(graph.SerializeToString())
 
 
 def _trace(method: _Method, sample: Tensor, free_axis: int) -> onnx.ModelProto:

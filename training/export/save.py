@@ -2,6 +2,7 @@
 
 import copy
 import json
+import re
 import tempfile
 from pathlib import Path
 
@@ -25,6 +26,7 @@ _PROBES = (
     "आज मौसम अच्छा है and the trains run " * 6,
 )
 _LEAST_SIMILARITY = 0.9
+_GRAPH = re.compile(r"(encode|gate|refine)_\w+\.onnx")
 
 
 def check_destination(folder: Path) -> None:
@@ -41,22 +43,31 @@ def save_checkpoint(model: Model, folder: Path, name: str) -> Checkpoint:
         draft = Path(temporary)
         _write(model, draft, name)
         _check_against(model, Checkpoint.open(draft))
+        for stale in _served_files(folder) - _served_files(draft):
+            (folder / stale).unlink(missing_ok=True)
         for path in sorted(draft.iterdir(), key=lambda path: path.name == layout.MANIFEST):
             path.chmod(0o644)  # safetensors writes for the owner alone; workers run as others.
             path.replace(folder / path.name)
     return Checkpoint.open(folder)
 
 
+def _served_files(folder: Path) -> set[str]:
+    names = {layout.NGRAMS, layout.HINDI_SPELLINGS, layout.EMOJI_TABLE}
+    return {p.name for p in folder.iterdir() if p.name in names or _GRAPH.fullmatch(p.name)}
+
+
 def _write(model: Model, folder: Path, name: str) -> None:
     ensemble = copy.deepcopy(model.ensemble).eval().requires_grad_(False)
-    for network in ensemble.networks:
-        for encoder in filter(None, (network.encoder, network.frozen_copy)):
-            quantise(encoder, encoder.get_input_embeddings())
+    for encoder in ensemble.encoders():
+        quantise(encoder, encoder.get_input_embeddings())
     safetensors.torch.save_file(ensemble.state_dict(), folder / layout.WEIGHTS)
     write_graphs(ensemble, folder / layout.WEIGHTS)
     (folder / layout.TOKENIZER).write_bytes(model.tokenizer_json.encode())
-    word_counts = json.dumps(model.word_counts, ensure_ascii=False, separators=(",", ":"))
-    (folder / layout.WORD_COUNTS).write_bytes(word_counts.encode())
+    _write_json(folder / layout.WORD_COUNTS, model.word_counts)
+    if model.hindi_spellings:
+        _write_json(folder / layout.HINDI_SPELLINGS, model.hindi_spellings)
+    if model.ngrams:
+        model.ngrams.save(folder / layout.NGRAMS)
     members, first = len(ensemble.networks), ensemble.networks[0]
     if model.emoji_table:
         table = {
@@ -70,6 +81,7 @@ def _write(model: Model, folder: Path, name: str) -> None:
         emoji_width=first.emoji_width,
         hashtag_width=first.hashtag_width,
         threshold=model.threshold,
+        cascade=model.cascade,
         languages=model.languages,
         scripts=model.scripts,
         encoder_config=json.loads(first.encoder.config.to_json_string()),
@@ -79,11 +91,19 @@ def _write(model: Model, folder: Path, name: str) -> None:
     (folder / layout.MODEL_CARD).write_bytes(model.card.encode())
 
 
+def _write_json(path: Path, content: object) -> None:
+    path.write_bytes(json.dumps(content, ensure_ascii=False, separators=(",", ":")).encode())
+
+
 @torch.no_grad()
 def _check_against(model: Model, checkpoint: Checkpoint) -> None:
     engine = OnnxEngine(checkpoint)
     for ids in map(model.maker.tokens, _PROBES):
-        expected = model.ensemble.eval().encode(torch.tensor([ids])).flatten()
-        served = torch.from_numpy(engine.encode([ids])).flatten()
+        networks = model.ensemble.eval().networks
+        expected = torch.cat([net.encode_each_leg(torch.tensor([ids]))[0, -1] for net in networks])
+        encoded = engine.encode([ids])
+        for _ in model.architecture.exits:
+            encoded = encoded.deeper(np.arange(1))
+        served = torch.from_numpy(encoded.vectors).flatten()
         if not (similarity := torch.cosine_similarity(expected, served, 0)) >= _LEAST_SIMILARITY:
             raise HasocError(f"This encoder does not survive int8 (similarity {similarity:.2f}).")

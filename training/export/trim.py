@@ -32,11 +32,10 @@ def trim_vocabulary(model: Model, texts: Iterable[str], size: int) -> Model:
     wanted = [i for i, _ in _usage(model, texts).most_common() if i not in needed]
     kept = sorted([*needed, *wanted[: size - len(needed)]])
     ensemble = copy.deepcopy(model.ensemble)
-    for network in ensemble.networks:
-        for encoder in filter(None, (network.encoder, network.frozen_copy)):
-            rows = encoder.get_input_embeddings().get_parameter("weight")[kept].detach()
-            encoder.set_input_embeddings(nn.Embedding(len(kept), rows.shape[1], _weight=rows))
-            encoder.config.vocab_size = len(kept)
+    for encoder in ensemble.encoders():
+        rows = encoder.get_input_embeddings().get_parameter("weight")[kept].detach()
+        encoder.set_input_embeddings(nn.Embedding(len(kept), rows.shape[1], _weight=rows))
+        encoder.config.vocab_size = len(kept)
     return replace(model, ensemble=ensemble, tokenizer_json=_renumbered(tokenizer, kept))
 
 
@@ -50,7 +49,7 @@ def _usage(model: Model, texts: Iterable[str]) -> Counter[int]:
 
     def count(text: str, weight: int) -> None:
         for window in model.maker.windows(text):
-            for piece in window:
+            for piece in window.ids or model.maker.tokens(window.text):
                 usage[piece] += weight
 
     for text in texts:
@@ -58,7 +57,7 @@ def _usage(model: Model, texts: Iterable[str]) -> Counter[int]:
     for symbol in emoji.EMOJI_DATA:
         count(describe(symbol), _WORD_COUNTS_PER_SIGHTING)
     for word, times in model.word_counts.items():
-        count(f"{word} {word.capitalize()}", times // 10)
+        count(word if model.architecture.respell else f"{word} {word.capitalize()}", times // 10)
     return usage
 
 

@@ -1,8 +1,9 @@
 """Each system in the papers: its recipe, and the scores that its authors report."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
-from hasoc_infer.checkpoint import Architecture
+from hasoc_infer.architecture import Architecture
 from training.recipe import Recipe
 
 Figures = dict[tuple[str, str], float]
@@ -36,7 +37,13 @@ def _figures(*scores: float | None) -> Figures:
 PERSPECTIVE_SCORES = _figures(89.60, 80.79, None, 54.55, 46.91, None)
 
 _AS_PUBLISHED = Recipe(
-    freeze="nothing", head_rate_factor=1, balance=None, tune_threshold=False, weight_decay=0
+    freeze="nothing",
+    head_rate_factor=1,
+    balance=None,
+    calibrate=False,
+    weight_decay=0,
+    early_exits=False,
+    ngrams=False,
 )
 _ADAPTIVE = _AS_PUBLISHED.changed(
     architecture=Architecture(
@@ -60,15 +67,13 @@ def _ghosh_roy(name: str, recipe: Recipe, pooled: bool, *scores: float) -> Syste
     return System(name, recipe, groups, _GHOSH_ROY_ENCODER, _figures(*scores) if scores else {})
 
 
-def _with_features(name: str, pooled: bool, **features: None) -> System:
-    recipe = _FROZEN.changed(architecture=_FROZEN.architecture.model_copy(update=features))
+def _with_features(name: str, pooled: bool, **features: Any) -> System:
+    recipe = _FROZEN.changed(architecture=replace(_FROZEN.architecture, **features))
     return _ghosh_roy(f"{name}-{'multi' if pooled else 'mono'}", recipe, pooled)
 
 
-def _chrestotes(name: str, pooling: str, task: str) -> System:
-    architecture = Architecture.model_validate(
-        {"pooling": pooling, "emoji": None, "hashtags": None, "head_width": 0, "window": 72}
-    )
+def _chrestotes(name: str, pooling: Literal["mean", "mean+max"], task: str) -> System:
+    architecture = Architecture(pooling, emoji=None, hashtags=None, head_width=0, window=72)
     recipe = _AS_PUBLISHED.changed(
         encoder=_BERT, architecture=architecture, folds=5, batch_size=16, weight_decay=0.01
     )

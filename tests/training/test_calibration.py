@@ -1,0 +1,58 @@
+import math
+
+import numpy as np
+import pytest
+
+from hasoc_infer.cascade import sigmoid
+from hasoc_infer.inputs import Input
+from training.calibration import calibrate
+from training.data import Example
+from training.evaluation.gate import judge_gate
+from training.ngram_fit import blank_ngrams, fit_ngrams, ngram_logits
+
+DEPTHS = [0, 4, 12]
+
+
+def simulated(count, seed, noise=(2, 1, 0)):
+    """Each step sees the true log-odds through less noise, and is twice too sure of itself."""
+    dice = np.random.default_rng(seed)
+    truth = dice.normal(-1, 3, count)
+    is_hof = dice.random(count) < sigmoid(truth)
+    opinions = np.zeros((count, len(DEPTHS), 4))
+    opinions[:, :, 0] = 2 * (truth[:, None] + dice.normal(0, noise, (count, len(DEPTHS))))
+    return [Example("", "en", "HOF" if hof else "NOT") for hof in is_hof], opinions, is_hof
+
+
+def test_on_unseen_rows_the_cascade_is_calibrated_short_and_hardly_worse():
+    calibration = calibrate(*simulated(3000, 0)[:2], DEPTHS)
+    _, opinions, is_hof = simulated(20_000, 1)
+    (scores, stops), (in_full, _) = (calibration.replay(opinions, c) for c in (1, math.inf))
+    early, full = (((s[:, 0] >= calibration.threshold) == is_hof).mean() for s in (scores, in_full))
+    assert judge_gate(is_hof, scores[:, 0], 0.5).calibration_error < 0.03
+    assert np.take(DEPTHS, stops).mean() < 6
+    assert early == pytest.approx(full, abs=0.007)
+
+
+def test_no_text_stops_at_a_step_that_knows_nothing():
+    examples, opinions, _ = simulated(3000, 0, noise=(1000, 0.5, 0))
+    assert (calibrate(examples, opinions, DEPTHS).replay(opinions)[1] == 0).mean() < 0.01
+
+
+def test_a_few_rows_calibrate_nothing(caplog):
+    examples, opinions, _ = simulated(50, 0)
+    scores, stops = calibrate(examples, opinions, DEPTHS).replay(opinions)
+    assert scores[:, 0] == pytest.approx(sigmoid(opinions[:, -1, 0]))
+    assert set(stops) == {2}
+    assert "no text leaves early" in caplog.text
+
+
+def test_ngrams_that_are_continued_keep_what_they_knew():
+    clown, lovely, vermin, sunny = (
+        Input(w, (), ()) for w in ("clown", "lovely", "vermin", "sunny")
+    )
+    targets = np.array([[1, 0, 1, 0], [0, 0, 0, 0]] * 20, np.float32)
+    first = fit_ngrams(blank_ngrams([clown, lovely]), [clown, lovely] * 20, targets)
+    second = fit_ngrams(first, [vermin, sunny] * 20, targets)
+    logits = ngram_logits(second, [clown, vermin, lovely, sunny])
+    assert (logits[:, 0] > 0).tolist() == [True, True, False, False]
+    assert logits[0, 1:].argmax() == 1

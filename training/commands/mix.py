@@ -1,0 +1,28 @@
+"""`hasoc-train mix`."""
+
+import json
+from pathlib import Path
+
+import click
+
+from training.commands.common import FILE, FOLDER, require_train_extra, with_reader
+from training.data import DataReader
+
+
+@click.command()
+@click.argument("mixture", type=FILE)
+@click.option("--data", default=".", type=FOLDER, help="The folder of the files that it names.")
+@click.option("--out", required=True, type=FOLDER, help="The folder to write to.")
+@with_reader
+def mix(mixture: Path, data: Path, out: Path, reader: DataReader) -> None:
+    """Write the training and validation files that the TOML file MIXTURE describes."""
+    require_train_extra()
+    from training.mixing.mixture import Mixer, Mixture
+
+    plan = Mixture.read(mixture)
+    mixer = Mixer(plan, data, reader)
+    out.mkdir(parents=True, exist_ok=True)
+    for name in plan.outputs:
+        lines = [json.dumps(row, ensure_ascii=False) + "\n" for row in mixer.rows(name)]
+        (path := out / f"{name}.jsonl").write_text("".join(lines), "utf-8")
+        click.echo(f"Wrote {len(lines)} rows to {path}.")

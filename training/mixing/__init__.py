@@ -1,0 +1,1 @@
+"""Draw training and validation files from several data sets, and vary their rows."""

@@ -1,0 +1,131 @@
+"""Ways to vary rows, so that a model cannot get by on a shortcut."""
+
+import random
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
+from functools import cache, partial
+
+import regex
+
+from training.data import Example
+from training.mixing.lexicon import LANGUAGES, LISTS, WORD, Lexicon, words_in
+from training.romanise import romanise
+
+Rows = Iterable[Example]
+Variation = Callable[[Rows, Lexicon, random.Random], Rows]
+
+_SWAPPED_SHARE = 0.35
+_PLURAL, _ADJECTIVE, _OBLIQUE = range(3)
+_MIDDLE_FINGERS = ["🖕"] * 5 + ["🖕🏻", "🖕🏼", "🖕🏽", "🖕🏾", "🖕🏿"]
+_ARTICLES = {"a", "an", "the"}
+
+
+def settle_not_hateful(rows: Rows, lexicon: Lexicon, _: random.Random) -> Iterator[Example]:
+    """A row that is only known not to be hate is NOT, unless it has a rude word."""
+    for row in rows:
+        if row.task1:
+            yield row
+        elif row.fields.get("hateful") is False and lexicon.rude.isdisjoint(words_in(row.text)):
+            yield _harmless(row)
+
+
+def keep_friendly(rows: Rows, lexicon: Lexicon, _: random.Random) -> Iterator[Example]:
+    """Rows without an unfriendly word, as NOT. They stay harmless whoever they are about."""
+    for row in rows:
+        unfriendly = lexicon.unfriendly.get(row.lang or "")
+        if row.task1 != "HOF" and unfriendly and unfriendly.isdisjoint(words_in(row.text)):
+            yield _harmless(row)
+
+
+def swap_groups(rows: Rows, _: Lexicon, dice: random.Random) -> Iterator[Example]:
+    """Make some rows speak of another group, so that each group is seen on both sides."""
+    for row in rows:
+        if row.lang in LANGUAGES and dice.random() < _SWAPPED_SHARE:
+            forms = dice.choice(LISTS["groups"])[row.lang]
+            swaps = {term: forms[form] for term, (_, form) in _group_terms(row.lang).items()}
+            row = replace(row, text=_swap(row.text, swaps))
+        yield row
+
+
+def mention_groups(rows: Rows, _: Lexicon, dice: random.Random) -> Iterator[Example]:
+    """Rows about people, rewritten to be about the people of some group."""
+    for row in rows:
+        if row.lang not in LANGUAGES:
+            continue
+        forms = dice.choice(LISTS["groups"])[row.lang]
+        people, person = LISTS["people"][row.lang], LISTS["person"][row.lang]
+        if match := _any_of((*people, *person)).search(row.text):
+            term = f"{forms[_ADJECTIVE]} {match[0]}"
+            if _any_of(tuple(people)).fullmatch(match[0]) and dice.random() < 0.6:
+                term = forms[_OBLIQUE if match[0].endswith("ों") else _PLURAL]
+            yield replace(row, text=row.text[: match.start()] + term + row.text[match.end() :])
+
+
+def translate(language: str, rows: Rows, lexicon: Lexicon, _: random.Random) -> Iterator[Example]:
+    """English rows word by word in another language: poor grammar, but the right vocabulary."""
+    dictionary = lexicon.dictionary(language) | dict.fromkeys(_ARTICLES, "")
+    terms = {
+        term: LISTS["groups"][group][language][form]
+        for term, (group, form) in _group_terms("en").items()
+    }
+    kept = words_in(" ".join(terms.values()))
+    dictionary = {word: other for word, other in dictionary.items() if word not in kept}
+    for row in rows:
+        text = _swap(row.text.lower().replace("’", "'"), terms)
+        text = WORD.sub(lambda match: dictionary.get(match[0], match[0]), text)
+        yield replace(row, text=text, lang=language)
+
+
+def in_latin_letters(rows: Rows, _: Lexicon, __: random.Random) -> Iterator[Example]:
+    return (replace(row, text=romanise(row.text)) for row in rows)
+
+
+def add_innocent_word(rows: Rows, _: Lexicon, dice: random.Random) -> Iterator[Example]:
+    for row in rows:
+        if innocent := LISTS["innocent"].get(row.lang):
+            words = row.text.split()
+            words.insert(dice.randint(0, len(words)), dice.choice(innocent))
+            yield replace(row, text=" ".join(words))
+
+
+def add_middle_finger(rows: Rows, _: Lexicon, dice: random.Random) -> Iterator[Example]:
+    for row in rows:
+        words = row.text.split()[: dice.choice([0, 2, 4, 8, 30])]
+        text = " ".join([*words, dice.choice(_MIDDLE_FINGERS)])
+        yield replace(row, text=text, task1="HOF", task2="PRFN")
+
+
+VARIATIONS: dict[str, Variation] = {
+    "settle-not-hateful": settle_not_hateful,
+    "keep-friendly": keep_friendly,
+    "swap-groups": swap_groups,
+    "mention-groups": mention_groups,
+    "to-german": partial(translate, "de"),
+    "to-hindi": partial(translate, "hi"),
+    "romanise": in_latin_letters,
+    "add-innocent-word": add_innocent_word,
+    "add-middle-finger": add_middle_finger,
+}
+
+
+def _harmless(row: Example) -> Example:
+    return replace(row, task1="NOT", task2="NONE")
+
+
+@cache
+def _group_terms(language: str) -> dict[str, tuple[int, int]]:
+    """Each term's group and form."""
+    return {
+        term.lower(): (group, form)
+        for group, terms in reversed(list(enumerate(LISTS["groups"])))
+        for form, term in reversed(list(enumerate(terms[language])))
+    }
+
+
+@cache
+def _any_of(terms: tuple[str, ...]) -> regex.Pattern[str]:
+    return regex.compile(r"(?i)(?<![@#\w])\L<terms>(?!\w)", terms=terms)
+
+
+def _swap(text: str, swaps: Mapping[str, str]) -> str:
+    return _any_of(tuple(swaps)).sub(lambda match: swaps.get(match[0].lower(), match[0]), text)
