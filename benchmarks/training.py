@@ -1,0 +1,42 @@
+"""Time `hasoc-train fit`, as the rows that it learns from each second."""
+
+import random
+import time
+
+import click
+from rich.progress import Progress
+
+from training.data import DataReader
+from training.fit import Workshop
+from training.recipe import DEFAULT_ENCODER, DEFAULT_STUDENT, Recipe
+
+
+class StepTimes(Progress):
+    def __init__(self):
+        super().__init__(disable=True)
+        self.times = []
+
+    def advance(self, *_):
+        self.times.append(time.perf_counter())
+
+
+@click.command(help=f"{__doc__} FILES hold labelled tweets.")
+@click.argument("files", nargs=-1, required=True)
+@click.option("--rows", default=320)
+@click.option("--device", default="cpu")
+def main(files, rows, device):
+    examples = [example for file in files for example in DataReader().read_labelled(file)]
+    *sample, held_out = random.Random(0).sample(examples, rows + 1)
+    for encoder, dropout in (
+        (DEFAULT_STUDENT, False),
+        (DEFAULT_STUDENT, True),
+        (DEFAULT_ENCODER, True),
+    ):
+        recipe, steps = Recipe(encoder=encoder, epochs=1, encoder_dropout=dropout), StepTimes()
+        Workshop(steps, device).fit(recipe, sample, [held_out])
+        rate = recipe.batch_size * (len(steps.times) - 1) / (steps.times[-1] - steps.times[0])
+        click.echo(f"{encoder}, dropout {'on' if dropout else 'off'}: {rate:.0f} rows/s")
+
+
+if __name__ == "__main__":
+    main()
