@@ -14,6 +14,7 @@ from hasoc_infer.inputs import Input
 from training.data import Example
 from training.features import Features
 from training.loss import TwoStageLoss
+from training.precision import mixed_precision
 from training.recipe import Recipe
 from training.sampling import epoch_batches
 
@@ -96,8 +97,7 @@ class Trainer:
         torch.manual_seed(self._recipe.seed * 1_000_003 + self.position.step)
         for group in self._optimizer.param_groups:
             group["lr"] = self._rate * group["factor"] * self._rate_share()
-        device = self._features.device.type
-        with torch.autocast(device, torch.bfloat16, enabled=device == "cuda"):
+        with mixed_precision(self._features.device):
             features = self._features([self._inputs[row] for row in rows])
             loss = self._loss(self._network.logits(features), rows)
         self._optimizer.zero_grad()
