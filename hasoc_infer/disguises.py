@@ -17,9 +17,10 @@ _INVISIBLE = regex.compile(
 )
 # Marks that belong to no script. An umlaut's dots stay, and so do Devanagari's signs.
 _DECORATION = re.compile(
-    "[\u0300-\u036f\u0483-\u0489\u1ab0-\u1aff\u1dc0-\u1dff\u20d0-\u20e2\u20e4-\u20ff\ufe20-\ufe2f]"
-    "(?<![aouAOU]\u0308)"
+    "[\u0300-\u0307\u0309-\u036f\u0483-\u0489\u1ab0-\u1aff\u1dc0-\u1dff"
+    "\u20d0-\u20e2\u20e4-\u20ff\ufe20-\ufe2f]"
 )
+_STRAY_DOTS = re.compile("\u0308(?<![aouAOU].)")
 _LOOK_ALIKES = str.maketrans(
     "авсԁеԍһніјкӏмпорԛгѕтѵԝхуАВСЕНІЈКМОРЅТХУαβϲεηικνορτυχγωΑΒΕΖΗΙΚΜΝΟΡΤΥΧıɑɡոսօᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘʀꜱᴛᴜᴠᴡʏᴢ",
     "abcdeghhijklmnopqrstvwxyABCEHIJKMOPSTXYabcenikvoptuxywABEZHIKMNOPTYXiagnuoabcdefghijklmnoprstuvwyz",
@@ -28,6 +29,7 @@ _OTHER_LETTER = re.compile("[\u0131\u0250-\u02af\u0370-\u058f\u1d00-\u1d2b\ua730
 _MIXED_WORD = regex.compile(r"(?<!\w)(?=\w*?[A-Za-z])\w++")
 _LETTER = r"(?:[^\W_]\p{M}*|\p{M})"
 _SPACED = regex.compile(rf"(?<![\w'’]){_LETTER}([ .*_-]){_LETTER}(?:\1{_LETTER}(?![\w'’]))++")
+_SPACED_PAIR = regex.compile(rf"(?<![\w'’]){_LETTER}([ .*_-]){_LETTER}(?![\w'’])")
 _MAYBE_SPACED = re.compile(r"([ .*_-])\S[\u0900-\u097f]{0,2}\1")
 _DIGIT_READINGS = {"0": "o", "1": "il", "3": "e", "4": "a", "5": "s", "7": "t", "8": "b", "9": "g"}
 _READINGS = _DIGIT_READINGS | {"$": "s", "@": "a", "!": "i"}
@@ -57,8 +59,13 @@ class Unmasker:
         """Plain letters, side by side. This comes first, so that links and handles are found."""
         if not text.isascii():
             text = _DECORATION.sub("", _INVISIBLE.sub("", unicodedata.normalize("NFKD", text)))
-            text = _latinise(unicodedata.normalize("NFC", text))
-        return _SPACED.sub(self._close_up, text) if _MAYBE_SPACED.search(text) else text
+            text = _latinise(unicodedata.normalize("NFC", _STRAY_DOTS.sub("", text)))
+        if not _MAYBE_SPACED.search(text):
+            return text
+        closed = _SPACED.sub(self._close_up, text)
+        # Two letters in a row are no disguise, unless much of the text is spaced out too.
+        is_spaced_out = len(text) - len(closed) > len(text) // 5
+        return _SPACED_PAIR.sub(self._close_up, closed) if is_spaced_out else closed
 
     def words(self, text: str) -> list[str]:
         """The words in lower case, without stand-ins for letters and without stretching."""
