@@ -78,7 +78,7 @@ def time_command(folder, texts, model, results):
 
 def time_worker(start_stream, redis, texts, spare, results):
     with start_stream(redis_url=redis.url) as stream:
-        rate = results.add("Kafka, raw topic to labelled topic", stream.drain(texts))
+        rate = results.add("Kafka, one worker", stream.drain(texts))
         lone = [stream.lone_latency(text) for text in spare[:100]]
         click.echo(f"A lone tweet: median {statistics.median(lone):.0f} ms")
         waits = statistics.quantiles(stream.latencies(spare[100:], rate / 2), n=100)
@@ -128,7 +128,7 @@ def seconds_on_one_core(number, texts, model):
     return seconds(Classifier.load(model).classify, texts)
 
 
-def time_scaling(start_stream, texts, model):
+def time_scaling(start_stream, texts, model, results):
     workers, engines = [], []
     for count in (1, 2):
         with start_stream(workers=count, one_core_each=True) as stream:
@@ -137,6 +137,7 @@ def time_scaling(start_stream, texts, model):
             shares = [texts[number::count] for number in range(count)]
             spent = pool.map(seconds_on_one_core, range(count), shares, [model] * count)
             engines.append(len(texts) / max(spent))
+    results.add("Kafka, two one-core workers", workers[1])
     for name, (one, two) in (("workers", workers), ("bare classifiers", engines)):
         click.echo(f"One-core {name}: one {one:.0f}, two {two:.0f} tweets/s, {two / one:.2f}x")
 
@@ -167,7 +168,7 @@ def main(files, tweets, model, also, plot):
                 stream.drain(spare * 10)
             time_worker(start_stream, redis, texts, spare, results)
             time_other_streams(start_stream, texts, spare, labels, stages, results)
-            time_scaling(start_stream, texts, model)
+            time_scaling(start_stream, texts, model, results)
             for other in also:
                 with start_stream(model=other) as stream:
                     results.add(f"Kafka, {Path(other).name}", stream.drain(texts[: tweets // 3]))

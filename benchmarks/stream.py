@@ -71,12 +71,12 @@ class Stream:
         return 1000 * (time.perf_counter() - start)
 
     def latencies(self, texts, rate):
-        """Milliseconds from send to label, at a steady rate."""
+        """Milliseconds from send to label, at a steady rate. They include the producer's linger."""
         start, sent, waits = time.perf_counter(), [], []
         while len(waits) < len(texts):
             now = time.perf_counter()
             while len(sent) < min(len(texts), (now - start) * rate):
-                self.producer.produce(self.pipeline.raw, tweet(len(sent), texts[len(sent)]))
+                self.bulk_producer.produce(self.pipeline.raw, tweet(len(sent), texts[len(sent)]))
                 sent.append(now)
             if record := self.reader.poll(0.002):
                 waits.append(1000 * (time.perf_counter() - sent[int(record.key())]))

@@ -9,6 +9,8 @@ from hasoc_infer.cascade import Numbers
 
 # Each further window is a further chance of a false alarm, so the odds shrink with their number.
 _DISCOUNT = 0.4
+# A window that scores less is no real chance of one, and counts only in part.
+_DOUBTFUL = 0.1
 
 
 def strongest_window(
@@ -16,8 +18,10 @@ def strongest_window(
 ) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
     """For texts of `counts` windows each: the row of each one's top window, and its score."""
     sizes = np.array(counts)
-    rows = sizes.cumsum() - sizes
+    starts = sizes.cumsum() - sizes
+    rows = starts.copy()
     for text in np.flatnonzero(sizes > 1):
         rows[text] += scores[rows[text] : rows[text] + sizes[text]].argmax()
     top = scores[rows].astype(np.float64)
-    return rows, top / (top + (1 - top) * sizes**_DISCOUNT)
+    chances = np.add.reduceat(np.minimum(scores / _DOUBTFUL, 1), starts).clip(1)
+    return rows, top / (top + (1 - top) * chances**_DISCOUNT)

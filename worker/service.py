@@ -1,6 +1,7 @@
 """One worker's life: check, warm up, join, label until told to stop, drain."""
 
 import asyncio
+import gc
 import logging
 from contextlib import suppress
 
@@ -42,6 +43,7 @@ async def run_worker(
     app.on_partitions_assigned.connect(_log_assignment)  # type: ignore[arg-type]
     monitor.on_start(classifier)
     monitor.is_ready = app.is_assigned
+    gc.freeze()  # Else each full collection walks every imported module, and stalls a batch.
     starting = asyncio.create_task(app.start())
     try:
         raise await _watch(app, starting)
