@@ -22,7 +22,7 @@ class StepTimes(Progress):
 
 @click.command(help=f"{__doc__} FILES hold labelled tweets.")
 @click.argument("files", nargs=-1, required=True)
-@click.option("--rows", default=320)
+@click.option("--rows", default=1600)
 @click.option("--device", default="cpu")
 def main(files, rows, device):
     examples = [example for file in files for example in DataReader().read_labelled(file)]

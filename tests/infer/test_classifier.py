@@ -1,3 +1,4 @@
+import math
 import random
 
 import pytest
@@ -55,8 +56,21 @@ def test_nothing_to_score_is_not_abuse_at_any_threshold(bundled, text):
 def test_emoji_alone_and_hashtags_alone_are_scored(bundled):
     finger, flower, rude, kind = bundled.classify(["🖕", "🌷", "#fuckyou", "#goodmorning"])
     assert finger.flags == rude.flags == ()
-    assert 0 < flower.hof_score != finger.hof_score
-    assert (rude.label, kind.label) == ("HOF", "NOT")
+    assert [p.label for p in (finger, flower, rude, kind)] == ["HOF", "NOT", "HOF", "NOT"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "We drove from Scunthorpe to Sussex for the weekend",
+        "Reading Dickens with a cocktail in the garden",
+        "Der Marsch durch Warschau beginnt um zehn",
+        "Our Muslim neighbours invited us to dinner",
+        "Meine schwulen Freunde heiraten im Mai",
+    ],
+)
+def test_innocent_words_and_the_names_of_groups_pass(bundled, text):
+    assert bundled.classify([text])[0].label == "NOT"
 
 
 def test_half_an_emoji_harms_neither_its_text_nor_its_batch(bundled):
@@ -70,10 +84,10 @@ def test_a_long_text_is_scored_to_its_end_without_a_false_alarm(bundled):
 
 
 def test_only_a_few_of_hundreds_of_hashtags_get_a_vector_but_all_are_read(bundled):
-    before = bundled.side_vectors.lookups["computed"]
+    classifier = Classifier(bundled.checkpoint, bundled.engine, caution=math.inf)
     tags = " ".join(f"#day{number}" for number in range(400))
-    calm, rude = bundled.classify([tags, f"{tags} #fuckyou #fuckingidiot"])
-    assert bundled.side_vectors.lookups["computed"] - before <= 16
+    calm, rude = classifier.classify([tags, f"{tags} #fuckyou #fuckingidiot"])
+    assert classifier.side_vectors.lookups["computed"] == 16
     assert rude.hof_score > calm.hof_score
 
 

@@ -8,6 +8,7 @@ from sklearn.metrics import f1_score, precision_score
 from hasoc_infer.prediction import CATEGORIES
 from tests.toy import toy_rows, train_command, write_rows
 from training.data import Example
+from training.evaluation.disguises import DISGUISES
 from training.evaluation.gate import judge_gate
 from training.evaluation.metrics import scores_by_language
 
@@ -61,3 +62,10 @@ def test_evaluate_compares_two_checkpoints_as_tables_json_and_html(tiny_checkpoi
     assert "&lt;script&gt;x" in page
     assert not any(outside in page for outside in ("<script", "src=", "href="))
     assert all(v["model"] in page and v["model"] in result.stdout for v in (tiny, bundled))
+
+
+def test_evaluate_counts_the_flagged_posts_that_survive_each_disguise(tmp_path):
+    rows = [{"text": "shut up you fucking idiot"}, {"text": "have a lovely day"}]
+    file = write_rows(tmp_path / "rows.jsonl", rows)
+    (verdict,) = json.loads(train_command("evaluate", file, "--disguises", "--json", "-").stdout)
+    assert verdict["disguises"] == {name: {"rows": 1, "flagged": 1} for name in DISGUISES}

@@ -126,6 +126,20 @@ def test_export_trims_the_vocabulary_but_keeps_every_served_character(tiny_check
     assert Classifier.load(out).classify(texts) == Classifier.load(tiny_checkpoint).classify(texts)
 
 
+def test_export_calibrates_on_other_rows(tiny_checkpoint, tmp_path):
+    lenient = [
+        row | {"task1": "NOT", "task2": "NONE"} if row["id"] % 2 else row for row in toy_rows(400)
+    ]
+    validation, out = write_rows(tmp_path / "lenient.jsonl", lenient), tmp_path / "lenient"
+    train_command("export", tiny_checkpoint, "--out", out, "--validation", validation)
+    (before,), (after,) = (
+        Classifier.load(model).classify(["the train was vermin today"])
+        for model in (tiny_checkpoint, out)
+    )
+    assert before.hof_score > 0.9
+    assert after.hof_score == pytest.approx(0.5, abs=0.15)
+
+
 def test_labels_are_read_in_the_usual_spellings(tmp_path):
     (file := tmp_path / "a.csv").write_text(
         "Text;Task 1;task_2\na;hof;\nb;0;\nc;;hate\nd;HOF;NONE\ne;;\n"

@@ -30,7 +30,7 @@ def test_metrics_and_logs_tell_of_the_work_but_hold_no_text(
     (empty := tmp_path / "empty").mkdir()
     monkeypatch.chdir(empty)
     pipeline.create().send_tweets(range(40))
-    worker = pipeline.start_worker(include_text="false", include_txet="false")
+    worker = pipeline.start_worker(include_text="false", include_txet="false", caution="inf")
     pipeline.assert_nothing_lost(range(40))
     assert worker.metric("hasoc_events_total", outcome="labelled") == 40
     assert worker.metric("hasoc_labels_total", label="HOF") == 10

@@ -1,5 +1,6 @@
 """Every record ends as an event or a dead letter before its offset is committed."""
 
+import math
 import re
 import signal
 import time
@@ -7,6 +8,7 @@ import time
 import pytest
 from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
 
+from hasoc_infer import Classifier
 from tests.pipeline import tweet
 from tests.servers.processes import wait_until
 
@@ -131,7 +133,9 @@ def test_one_failing_record_is_isolated_but_a_general_fault_stops_the_worker(pip
 
 def test_redis_killed_frozen_and_restarted_changes_no_label(pipeline, redis_server, bundled):
     pipeline.create()
-    worker = pipeline.start_worker(redis_url=redis_server.url)
+    # A text that the n-grams settle needs no vectors.
+    worker = pipeline.start_worker(redis_url=redis_server.url, caution="inf")
+    direct = Classifier(bundled.checkpoint, bundled.engine, caution=math.inf)
     texts = [f"you are a #Clown{number} 🤡" for number in range(40)]
     faults = [
         lambda: (
@@ -148,6 +152,6 @@ def test_redis_killed_frozen_and_restarted_changes_no_label(pipeline, redis_serv
         fault()
     scores = {int(event["id"]): event["hof_score"] for event in pipeline.events()}
     assert scores == pytest.approx(
-        dict(enumerate(p.hof_score for p in bundled.classify(texts))), abs=2e-4
+        dict(enumerate(p.hof_score for p in direct.classify(texts))), abs=2e-4
     )
     assert "Redis failed" in worker.log
