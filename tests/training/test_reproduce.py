@@ -7,6 +7,7 @@ import pytest
 
 from hasoc_infer import Classifier
 from hasoc_infer.engines.torch_engine import TorchEngine
+from hasoc_infer.weights import load_ensemble
 from tests.toy import WORDS, toy_rows, train_command, write_rows
 from training.papers import perspective
 from training.papers.studies import STUDIES
@@ -56,7 +57,9 @@ def test_a_recipes_checkpoint_is_served_alike_by_both_engines(name, data, tiny_e
     arguments = ["--data", data, "--encoder", tiny_encoder, "--epochs", 2, "--out", tmp_path]
     train_command("reproduce", name, *arguments)
     onnx = Classifier.load(tmp_path / name, device="cpu", threshold=0)
-    torch = Classifier(onnx.checkpoint, TorchEngine(onnx.checkpoint, "cpu"), threshold=0)
+    torch = Classifier(
+        onnx.checkpoint, TorchEngine(load_ensemble(onnx.checkpoint), "cpu"), threshold=0
+    )
     texts = [row["text"] for row in toy_rows(30, seed=5)]
     for ours, theirs in zip(onnx.classify(texts), torch.classify(texts), strict=True):
         assert ours.hof_score == pytest.approx(theirs.hof_score, abs=0.01)
