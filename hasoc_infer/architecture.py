@@ -22,6 +22,8 @@ class Architecture:
     """Read text in lower case, with disguises undone and Hindi in Devanagari."""
     exits: tuple[int, ...] = ()
     """The layers after which a text may leave. They cut the encoder into legs."""
+    threats: bool = False
+    """The second stage also scores whether a text threatens."""
 
     @property
     def legs(self) -> int:

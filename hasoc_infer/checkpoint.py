@@ -12,8 +12,10 @@ from pydantic import BaseModel, ConfigDict, Field
 from hasoc_infer.architecture import Architecture
 from hasoc_infer.cascade import Step, plain_cascade
 from hasoc_infer.errors import HasocError
+from hasoc_infer.languages import ForeignWords
+from hasoc_infer.swearing import SwearList
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 BUNDLED = Path(__file__).with_name("bundled")
 
 MANIFEST = "checkpoint.json"
@@ -21,6 +23,8 @@ WEIGHTS = "weights.safetensors"
 TOKENIZER = "tokenizer.json"
 WORD_COUNTS = "words.json"
 HINDI_SPELLINGS = "hindi.json"
+SWEAR_LIST = "swearing.json"
+FOREIGN_WORDS = "foreign.json"
 NGRAMS = "ngrams.safetensors"
 EMOJI_TABLE = "emoji.safetensors"
 MODEL_CARD = "README.md"
@@ -92,14 +96,20 @@ class Checkpoint:
         return (self.folder / TOKENIZER).read_text("utf-8")
 
     def word_counts(self) -> dict[str, int]:
-        counts: dict[str, int] = json.loads((self.folder / WORD_COUNTS).read_bytes())
-        return counts
+        return self._table(WORD_COUNTS)
 
     def hindi_spellings(self) -> dict[str, str]:
-        if HINDI_SPELLINGS not in self.manifest.checksums:
-            return {}
-        spellings: dict[str, str] = json.loads((self.folder / HINDI_SPELLINGS).read_bytes())
-        return spellings
+        return self._table(HINDI_SPELLINGS)
+
+    def foreign_words(self) -> ForeignWords:
+        return self._table(FOREIGN_WORDS)
+
+    def swear_list(self) -> SwearList | None:
+        return SwearList(**table) if (table := self._table(SWEAR_LIST)) else None
+
+    def _table(self, name: str) -> dict[str, Any]:
+        is_there = name in self.manifest.checksums
+        return json.loads((self.folder / name).read_bytes()) if is_there else {}
 
 
 def graph_file(method: str, leg: int = 0) -> str:

@@ -10,24 +10,28 @@ from pathlib import Path
 import numpy as np
 from cachetools import LRUCache
 
+from hasoc_infer.cascade import with_swearing
 from hasoc_infer.checkpoint import Checkpoint
 from hasoc_infer.engines import open_engine
 from hasoc_infer.engines.base import Engine
 from hasoc_infer.errors import HasocError
-from hasoc_infer.inputs import NOTHING, Input, InputMaker
-from hasoc_infer.languages import is_foreign_script, is_foreign_tag
+from hasoc_infer.inputs import NOTHING, Input, InputMaker, Window
+from hasoc_infer.languages import is_foreign_script, is_foreign_tag, primary_language
+from hasoc_infer.portions import portions
 from hasoc_infer.posts import check_length
 from hasoc_infer.prediction import Flag, Prediction
 from hasoc_infer.scorer import Scorer
 from hasoc_infer.stopwatch import Stopwatch
 from hasoc_infer.vectors import SideVectors
-from hasoc_infer.windows import strongest_window
+from hasoc_infer.windows import join_windows
 
 log = logging.getLogger(__name__)
 
-Scores = tuple[float, tuple[float, ...] | None]
+Scores = tuple[float, ...]
 
-_AT_ONCE = 1024
+_CHARACTERS_AT_ONCE = 64_000
+# A row of vectors and scores takes about as much memory as this many characters.
+_ROW_SIZE = 16
 _REMEMBERED_CHARACTERS = 8_000_000
 _DECIMALS = 4
 
@@ -90,7 +94,7 @@ class Classifier:
             scores = self._recall_or_score(inputs)
         tags = [None] * len(inputs) if languages is None else languages
         return [
-            Prediction.of(*scores[item], self._flags(item, tag))
+            Prediction.of(scores[item], self._flags(item, tag))
             for item, tag in zip(inputs, tags, strict=True)
         ]
 
@@ -105,15 +109,14 @@ class Classifier:
 
     def _recall_or_score(self, inputs: Sequence[Input]) -> dict[Input, Scores]:
         scores = {item: self._recent[item][0] for item in inputs if item in self._recent}
-        scores[NOTHING] = (0.0, None)
+        scores[NOTHING] = (0.0,)
         new = [item for item in dict.fromkeys(inputs) if item not in scores]
-        for start in range(0, len(new), _AT_ONCE):
-            chunk = new[start : start + _AT_ONCE]
+        for chunk in portions(new, _input_size, _CHARACTERS_AT_ONCE):
             for item, result in zip(
                 chunk, self._score(chunk, self.threshold, self._caution), strict=True
             ):
                 scores[item] = result
-                self._recent[item] = (result, len(item.text) + 60 * len(item.emojis))
+                self._recent[item] = (result, _input_size(item) + 40 * len(item.emojis))
         return scores
 
     def _score(self, inputs: Sequence[Input], threshold: float, caution: float) -> list[Scores]:
@@ -122,24 +125,32 @@ class Classifier:
         windows = [(item, w) for item, own in zip(inputs, each, strict=True) for w in own]
         scores = np.concatenate(
             [
-                self.scorer.score(windows[start : start + _AT_ONCE], threshold, caution)
-                for start in range(0, len(windows), _AT_ONCE)
+                self.scorer.score(portion, threshold, caution)
+                for portion in portions(windows, _window_size, _CHARACTERS_AT_ONCE)
             ]
         )
-        rows, hof_scores = strongest_window(scores[:, 0], [len(own) for own in each])
-        abuse_scores = scores[rows, 1:].round(_DECIMALS).tolist()
-        return [
-            (score, tuple(abuses) if score >= threshold else None)
-            for score, abuses in zip(
-                hof_scores.round(_DECIMALS).tolist(), abuse_scores, strict=True
-            )
-        ]
+        scores = join_windows(scores, [len(own) for own in each])
+        scores = with_swearing(scores, np.array([item.swears for item in inputs]))
+        rows = scores.round(_DECIMALS).tolist()
+        return [tuple(row if row[0] >= threshold else row[:1]) for row in rows]
 
     def _flags(self, item: Input, tag: str | None) -> tuple[Flag, ...]:
         manifest = self.checkpoint.manifest
         flags: tuple[Flag, ...] = ("no_text",) if item == NOTHING else ()
-        if is_foreign_tag(tag, manifest.languages) or is_foreign_script(
-            item.text, manifest.scripts
+        if (
+            is_foreign_tag(tag, manifest.languages)
+            or is_foreign_script(item.text, manifest.scripts)
+            or (item.is_foreign and primary_language(tag) is None)
         ):
             flags += ("unsupported_language",)
         return flags
+
+
+def _input_size(item: Input) -> int:
+    return _ROW_SIZE + len(item.text) + sum(map(len, item.emojis))
+
+
+def _window_size(pair: tuple[Input, Window]) -> int:
+    item, window = pair
+    characters = max(len(window.text), 3 * len(window.ids or ()))
+    return _ROW_SIZE + characters + sum(map(len, item.emojis))

@@ -46,6 +46,14 @@ _DOUBLE_LETTER_BONUS = 100
 _COMMON_SHARE = 5e-5
 
 
+def plain_letters(text: str) -> str:
+    """This comes first, so that disguised links and handles are found."""
+    if text.isascii():
+        return text
+    text = _DECORATION.sub("", _INVISIBLE.sub("", unicodedata.normalize("NFKD", text)))
+    return _latinise(unicodedata.normalize("NFC", _STRAY_DOTS.sub("", text)))
+
+
 class Unmasker:
     """Reads a doubtful word as the likeliest one in a checkpoint's word counts."""
 
@@ -55,11 +63,8 @@ class Unmasker:
         self._segmenter = segmenter
         self._remembered = lru_cache(50_000)(self._unstretch)
 
-    def letters(self, text: str) -> str:
-        """Plain letters, side by side. This comes first, so that links and handles are found."""
-        if not text.isascii():
-            text = _DECORATION.sub("", _INVISIBLE.sub("", unicodedata.normalize("NFKD", text)))
-            text = _latinise(unicodedata.normalize("NFC", _STRAY_DOTS.sub("", text)))
+    def closed_up(self, text: str) -> str:
+        """With spaced-out letters side by side."""
         if not _MAYBE_SPACED.search(text):
             return text
         closed = _SPACED.sub(self._close_up, text)

@@ -54,10 +54,9 @@ class Hinglish:
         self._spellings = spellings
         self._remembered = lru_cache(50_000)(self._word)
 
-    def in_devanagari(self, words: list[str]) -> str:
-        """The lower-case words as one text, transliterated if they are Hindi."""
-        text = " ".join(words)
-        if not self._spellings or _MARKING_TOKENS.isdisjoint(words):
+    def in_devanagari(self, text: str) -> str:
+        """The lower-case text, transliterated if it is Hindi."""
+        if not self._spellings or _MARKING_TOKENS.isdisjoint(text.split()):
             return text
         roman = _ROMAN.findall(text)
         if sum((word in _MARKERS) + (word in _COMMON) for word in roman) < _EVIDENCE * len(roman):

@@ -9,15 +9,19 @@ from tokenizers import Encoding, Tokenizer
 
 from hasoc_infer.architecture import Architecture
 from hasoc_infer.checkpoint import Checkpoint
-from hasoc_infer.disguises import Unmasker
+from hasoc_infer.disguises import Unmasker, plain_letters
 from hasoc_infer.emojis import describe
 from hasoc_infer.engines.base import TokenIds
 from hasoc_infer.hashtags import HashtagSegmenter
 from hasoc_infer.hinglish import Hinglish
+from hasoc_infer.languages import ForeignSpotter
 from hasoc_infer.preprocess import preprocess
+from hasoc_infer.swearing import SwearFinder, SwearList
 
 # The words of further tags are still read, as part of the text.
 _MOST_HASHTAG_VECTORS = 16
+# Each window of a long text is given them all.
+_MOST_EMOJI = 32
 # Tokenizers read these as spaces, which would cut a word in two.
 _INVISIBLE = regex.compile(r"[\p{Default_Ignorable_Code_Point}\ufffd]+")
 # At least a dozen characters, so that an abbreviation is not taken for a sentence.
@@ -31,6 +35,8 @@ class Input(NamedTuple):
     text: str
     emojis: tuple[str, ...]
     hashtags: tuple[str, ...]
+    swears: bool = False
+    is_foreign: bool = False
 
 
 class Window(NamedTuple):
@@ -49,11 +55,14 @@ class InputMaker:
         word_counts: Mapping[str, int],
         hindi_spellings: Mapping[str, str],
         architecture: Architecture,
+        swear_list: SwearList | None = None,
+        spotter: ForeignSpotter | None = None,
     ) -> None:
-        self._architecture = architecture
+        self._architecture, self._spotter = architecture, spotter
         self.segmenter = HashtagSegmenter(word_counts)
         self._unmasker = Unmasker(word_counts, self.segmenter)
         self._hinglish = Hinglish(hindi_spellings)
+        self._swearing = swear_list and SwearFinder(swear_list, word_counts, self.segmenter)
         self._tokenizer = Tokenizer.from_str(tokenizer_json)
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
@@ -62,25 +71,44 @@ class InputMaker:
 
     @classmethod
     def of(cls, checkpoint: Checkpoint) -> "InputMaker":
-        words = checkpoint.word_counts(), checkpoint.hindi_spellings()
-        return cls(checkpoint.tokenizer_json(), *words, checkpoint.manifest.architecture)
+        manifest, counts = checkpoint.manifest, checkpoint.word_counts()
+        return cls(
+            checkpoint.tokenizer_json(),
+            counts,
+            checkpoint.hindi_spellings(),
+            manifest.architecture,
+            checkpoint.swear_list(),
+            ForeignSpotter(checkpoint.foreign_words(), counts, len(manifest.languages)),
+        )
 
     def prepare(self, text: str) -> Input:
         architecture = self._architecture
-        if architecture.respell:
-            text = self._unmasker.letters(text)
-        tweet = preprocess(text, self.segmenter, spell_out_hashtags=architecture.spell_out_hashtags)
+        tweet = preprocess(
+            plain_letters(text) if architecture.respell else text,
+            self.segmenter,
+            spell_out_hashtags=architecture.spell_out_hashtags,
+            respell=self._unmasker.closed_up if architecture.respell else str,
+        )
         if tweet.is_empty:
             return NOTHING
         emojis = map(describe, tweet.emojis) if architecture.emoji == "encoder" else tweet.emojis
         hashtags = _distinct(map(" ".join, tweet.segments)) if tweet.segments else ()
         text = tweet.cleaned if tweet.cleaned.isascii() else _INVISIBLE.sub("", tweet.cleaned)
+        swears, is_foreign = (
+            False,
+            bool(self._spotter and self._spotter.is_foreign(text.casefold())),
+        )
         if architecture.respell:
-            text = self._hinglish.in_devanagari(self._unmasker.words(text))
+            text = " ".join(self._unmasker.words(text))
+            if self._swearing:
+                text, swears = self._swearing.read(text, map(describe, tweet.emojis), is_foreign)
+            text = self._hinglish.in_devanagari(text)
         return Input(
             text,
-            _distinct(emojis) if tweet.emojis and architecture.emoji else (),
+            _distinct(emojis)[:_MOST_EMOJI] if tweet.emojis and architecture.emoji else (),
             hashtags[:_MOST_HASHTAG_VECTORS] if architecture.hashtags else (),
+            swears,
+            is_foreign,
         )
 
     def tokens(self, text: str) -> TokenIds:

@@ -1,12 +1,21 @@
 """Tell whether a checkpoint knows a text's language."""
 
+import math
+import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from functools import lru_cache
 
 # ISO 639's and Twitter's codes for "undetermined" and "no language".
 _NO_LANGUAGE = {"", "und", "mul", "zxx", "art", "qam", "qct", "qht", "qme", "qst"}
+_LETTERS = re.compile(r"[^\W\d_]+")
+# The shares of a text taken by a word that is not among a language's common ones, or is unknown.
+_UNLISTED_SHARE, _UNKNOWN_SHARE = 1e-5, 1e-6
+# In log-odds: what marks a word as foreign, and what a text's words must add up to.
+_MARKED, _CONVINCING = 3, 8
+
+ForeignWords = dict[str, dict[str, int]]
 
 
 def primary_language(tag: str | None) -> str | None:
@@ -37,3 +46,35 @@ def is_foreign_script(text: str, known: Collection[str]) -> bool:
         return False
     letters = count_scripts(text)
     return 2 * sum(letters[script] for script in known) < letters.total()
+
+
+def own_share(counts: Mapping[str, int], word: str, total: float) -> float:
+    return max(counts.get(word, 0) / total, _UNKNOWN_SHARE)
+
+
+def unlisted_evidence(own: float) -> float:
+    """A word that is common here, and not in another language, speaks against that language."""
+    return min(0.0, math.log(_UNLISTED_SHARE / own))
+
+
+class ForeignSpotter:
+    """Naive Bayes on words, for other languages in the checkpoint's own scripts."""
+
+    def __init__(self, table: ForeignWords, counts: Mapping[str, int], languages: int) -> None:
+        self._table, self._counts = table, counts
+        self._total = sum(counts.values()) / max(languages, 1)
+        self._marked = {
+            word for word, own in table.items() if max(own.values()) + self._against(word) > _MARKED
+        }
+
+    def is_foreign(self, text: str) -> bool:
+        words = set(_LETTERS.findall(text))
+        if self._marked.isdisjoint(words):
+            return False
+        evidence: Counter[str] = Counter()
+        for word in words:
+            evidence.update(self._table.get(word))
+        return max(evidence.values()) + sum(map(self._against, words)) > _CONVINCING
+
+    def _against(self, word: str) -> float:
+        return unlisted_evidence(own_share(self._counts, word, self._total))

@@ -36,9 +36,10 @@ class Network(nn.Module):
             return head(self.width, architecture.head_width, outputs, dropout)
 
         self.gate = new_head(1)
-        self.category = new_head(len(ABUSES))
+        second_stage = len(ABUSES) + architecture.threats
+        self.category = new_head(second_stage)
         self.early_gates = nn.ModuleList(new_head(1) for _ in architecture.exits)
-        self.early_categories = nn.ModuleList(new_head(len(ABUSES)) for _ in architecture.exits)
+        self.early_categories = nn.ModuleList(new_head(second_stage) for _ in architecture.exits)
         self.gates: list[nn.Module] = [*self.early_gates, self.gate]
         self.categories: list[nn.Module] = [*self.early_categories, self.category]
 
@@ -75,7 +76,7 @@ class Network(nn.Module):
         return _pool(states, "mean", mask)
 
     def logits(self, features: Tensor) -> Tensor:
-        """From features of shape (rows, legs, width): each leg's gate, then its categories."""
+        """From features of shape (rows, legs, width): each leg's gate and second stage."""
         heads = zip(self.gates, self.categories, features.unbind(1), strict=True)
         return torch.stack([torch.cat([gate(x), category(x)], 1) for gate, category, x in heads], 1)
 
@@ -115,7 +116,10 @@ class Ensemble(nn.Module):
 
     def refine(self, features: Tensor, leg: int = 0) -> Tensor:
         logits = [net.categories[leg](features[:, i]) for i, net in enumerate(self.networks)]
-        return torch.stack(logits, 1).softmax(2).mean(1)
+        each = torch.stack(logits, 1)
+        if not self.networks[0].architecture.threats:
+            return each.softmax(2).mean(1)
+        return torch.cat([each[..., :-1].softmax(2), each[..., -1:].sigmoid()], 2).mean(1)
 
 
 def can_be_cut(encoder: PreTrainedModel) -> bool:

@@ -23,7 +23,7 @@ class Ngrams:
     rarity: Floats
     """Per bucket, how much its n-grams count: their inverse document frequency."""
     weights: Floats
-    """Per bucket, a weight for the gate and for each abuse. The last row is the bias."""
+    """Per bucket, a weight for each score. The last row is the bias."""
 
     @classmethod
     def load(cls, path: Path) -> "Ngrams":

@@ -12,6 +12,10 @@ LABELS: tuple[Label, ...] = get_args(Label)
 ABUSES: tuple[Abuse, ...] = get_args(Abuse)
 CATEGORIES: tuple[Category, ...] = get_args(Category)
 
+# A row of scores holds HOF, each of `ABUSES`, and then a threat if the checkpoint knows those.
+SHARES = slice(1, 1 + len(ABUSES))
+THREAT = slice(SHARES.stop, None)
+
 
 @dataclass(frozen=True, slots=True)
 class Prediction:
@@ -20,13 +24,14 @@ class Prediction:
     category: Category
     category_scores: dict[Abuse, float] | None
     flags: tuple[Flag, ...] = ()
+    threat_score: float | None = None
+    """None where the second stage did not run, or the checkpoint did not learn threats."""
 
     @classmethod
-    def of(
-        cls, hof_score: float, abuse_scores: tuple[float, ...] | None, flags: tuple[Flag, ...] = ()
-    ) -> "Prediction":
-        """`abuse_scores` follows `ABUSES`, and is None for a text that the gate stopped."""
-        if abuse_scores is None:
-            return cls("NOT", hof_score, "NONE", None, flags)
-        scores = dict(zip(ABUSES, abuse_scores, strict=True))
-        return cls("HOF", hof_score, max(scores, key=scores.__getitem__), scores, flags)
+    def of(cls, scores: tuple[float, ...], flags: tuple[Flag, ...] = ()) -> "Prediction":
+        """From a row of scores, which holds HOF alone for a text that the gate stopped."""
+        if len(scores) == 1:
+            return cls("NOT", scores[0], "NONE", None, flags)
+        shares = dict(zip(ABUSES, scores[SHARES], strict=True))
+        category = max(shares, key=shares.__getitem__)
+        return cls("HOF", scores[0], category, shares, flags, next(iter(scores[THREAT]), None))

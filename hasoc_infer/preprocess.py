@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import regex
@@ -62,8 +63,17 @@ def mend_surrogates(text: str) -> str:
     return _SURROGATE.sub("\ufffd", text)
 
 
-def preprocess(text: str, segmenter: HashtagSegmenter, *, spell_out_hashtags: bool = True) -> Tweet:
-    """A hashtag often serves as a word of the sentence, so by default its words stay in place."""
+def preprocess(
+    text: str,
+    segmenter: HashtagSegmenter,
+    *,
+    spell_out_hashtags: bool = True,
+    respell: Callable[[str], str] = str,
+) -> Tweet:
+    """A hashtag often serves as a word of the sentence, so by default its words stay in place.
+
+    `respell` is applied once links and handles are gone, so that it cannot break one up.
+    """
     urls: list[str] = []
     mentions: list[str] = []
     hashtags: list[str] = []
@@ -92,6 +102,7 @@ def preprocess(text: str, segmenter: HashtagSegmenter, *, spell_out_hashtags: bo
     text, emojis = extract_emojis(text)
     if "@" in text:
         text = _MENTION.sub(take_mention, text)
+    text = respell(text)
     if "#" in text:
         text = _HASHTAG_RUN.sub(take_hashtags, text)
     return Tweet(" ".join(text.split()), hashtags, segments, emojis, urls, mentions, reserved_words)

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from hasoc_infer.cascade import Numbers, log_shares, logit, sigmoid
+from hasoc_infer.cascade import Numbers, logit, second_stage_logits, sigmoid
 from hasoc_infer.checkpoint import NGRAMS, Checkpoint, Manifest
 from hasoc_infer.engines.base import Engine, Floats, Rows
 from hasoc_infer.inputs import Input, InputMaker, Window
@@ -43,8 +43,9 @@ class Scorer:
     def score(
         self, windows: Sequence[tuple[Input, Window]], threshold: float, caution: float
     ) -> Numbers:
-        """Per window: HOF, then each of `ABUSES`. Those are zero where the gate stops the text."""
-        tally = _Tally(self._manifest, len(windows), threshold, caution)
+        """A row of scores per window. The second stage's are zero where the gate stops it."""
+        thresholds = np.array([0 if item.swears else threshold for item, _ in windows])
+        tally = _Tally(self._manifest, thresholds, caution)
         if self._ngrams:
             with self._timed("ngrams"):
                 logits = self._ngrams.logits([spelt_out(w.text, i.emojis) for i, w in windows])
@@ -73,18 +74,19 @@ class Scorer:
                 side, encoded = side[going_on], encoded.deeper(going_on)
 
     def _refine(self, features: Floats, leg: int, passed: Rows) -> Numbers:
-        return log_shares(self._engine.refine(features[passed], leg))
+        return second_stage_logits(self._engine.refine(features[passed], leg))
 
 
 class _Tally:
     """The opinions on a batch so far, and the scores of the windows that have stopped."""
 
-    def __init__(self, manifest: Manifest, size: int, threshold: float, caution: float) -> None:
+    def __init__(self, manifest: Manifest, thresholds: Numbers, caution: float) -> None:
         self._steps, self._own_threshold = manifest.steps, manifest.threshold
-        self._threshold, self._caution = threshold, caution
+        self._thresholds, self._caution = thresholds, caution
+        size, second_stage = len(thresholds), len(ABUSES) + manifest.architecture.threats
         self._opinions = np.zeros((size, len(self._steps)))
-        self.from_ngrams: Numbers = np.zeros((size, len(ABUSES)))
-        self.scores = np.zeros((size, 1 + len(ABUSES)))
+        self.from_ngrams: Numbers = np.zeros((size, second_stage))
+        self.scores = np.zeros((size, 1 + second_stage))
         self.unsure = np.arange(size)
         self.stopped: list[int] = []
 
@@ -98,8 +100,8 @@ class _Tally:
         log_odds = step.log_odds(self._opinions[rows])
         self.scores[rows, 0] = chances = sigmoid(log_odds)
         stops = step.is_sure(log_odds, self._own_threshold, self._caution) | is_last
-        if len(passed := np.flatnonzero(stops & (chances >= self._threshold - _ROUNDING))):
-            shares = step.categories(self.from_ngrams[rows[passed]], refine(passed))
+        if len(passed := np.flatnonzero(stops & (chances >= self._thresholds[rows] - _ROUNDING))):
+            shares = step.second_stage(self.from_ngrams[rows[passed]], refine(passed))
             self.scores[rows[passed], 1:] = shares
         self.stopped.append(int(stops.sum()))
         self.unsure = rows[~stops]

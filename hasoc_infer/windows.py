@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hasoc_infer.cascade import Numbers
+from hasoc_infer.prediction import THREAT
 
 # Each further window is a further chance of a false alarm, so the odds shrink with their number.
 _DISCOUNT = 0.4
@@ -13,15 +13,15 @@ _DISCOUNT = 0.4
 _DOUBTFUL = 0.1
 
 
-def strongest_window(
-    scores: Numbers, counts: Sequence[int]
-) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
-    """For texts of `counts` windows each: the row of each one's top window, and its score."""
-    sizes = np.array(counts)
+def join_windows(scores: Numbers, counts: Sequence[int]) -> Numbers:
+    """For texts of `counts` windows each: the top window's scores, and the worst threat of any."""
+    sizes, hof = np.array(counts), scores[:, 0]
     starts = sizes.cumsum() - sizes
-    rows = starts.copy()
+    joined = scores[starts]
     for text in np.flatnonzero(sizes > 1):
-        rows[text] += scores[rows[text] : rows[text] + sizes[text]].argmax()
-    top = scores[rows].astype(np.float64)
-    chances = np.add.reduceat(np.minimum(scores / _DOUBTFUL, 1), starts).clip(1)
-    return rows, top / (top + (1 - top) * chances**_DISCOUNT)
+        own = scores[starts[text] : starts[text] + sizes[text]]
+        joined[text] = own[own[:, 0].argmax()]
+        joined[text, THREAT] = own[:, THREAT].max(0)
+    top, chances = joined[:, 0], np.add.reduceat(np.minimum(hof / _DOUBTFUL, 1), starts).clip(1)
+    joined[:, 0] = top / (top + (1 - top) * chances**_DISCOUNT)
+    return joined

@@ -1,6 +1,6 @@
 """Fit a cascade on validation rows: how its opinions are blended, and where texts may stop.
 
-Opinions have the shape (rows, steps, scores): the log-odds of HOF, then a logit for each abuse.
+Opinions have the shape (rows, steps, scores): the log-odds of HOF, then the second stage's logits.
 """
 
 import logging
@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize
 
-from hasoc_infer.cascade import Numbers, Step, log_shares, logit, plain_cascade, sigmoid
-from hasoc_infer.prediction import ABUSES
+from hasoc_infer.cascade import Numbers, Step, logit, plain_cascade, second_stage_logits, sigmoid
+from hasoc_infer.prediction import ABUSES, SHARES, THREAT
 from training.data import Example
 from training.evaluation.metrics import decide, mean_f1, scores_by_language
-from training.targets import targets_of
+from training.targets import cross_entropy, targets_of
 from training.threshold import best_threshold
 
 log = logging.getLogger(__name__)
@@ -77,7 +77,7 @@ def _scores_by_step(steps: Sequence[Step], opinions: Numbers) -> Numbers:
             np.column_stack(
                 [
                     sigmoid(step.log_odds(opinions[:, :, 0])),
-                    step.categories(opinions[:, 0, 1:], opinions[:, level, 1:]),
+                    step.second_stage(opinions[:, 0, 1:], opinions[:, level, 1:]),
                 ]
             )
             for level, step in enumerate(steps)
@@ -94,18 +94,19 @@ def _blend(opinions: Numbers, targets: Numbers, has_ngrams: bool) -> Step:
         return Step(
             gate_weights=numbers[:count],
             category_weights=(numbers[count] * has_ngrams, numbers[count + 1]),
-            gate_bias=numbers[count + 2],
-            category_bias=numbers[count + 3 :],
+            threat_weights=(numbers[count + 2] * has_ngrams, numbers[count + 3]),
+            gate_bias=numbers[count + 4],
+            threat_bias=numbers[count + 5],
+            category_bias=numbers[count + 6 :],
         )
 
     def surprise(step: Step) -> float:
         odds = step.log_odds(opinions[:, :, 0])
-        shares = step.categories(opinions[:, 0, 1:], opinions[:, -1, 1:])
-        gate = np.logaddexp(0, odds) - targets[:, 0] * odds
-        return float(gate.sum() - (targets[:, 1:] * log_shares(shares)).sum())
+        second = step.second_stage(opinions[:, 0, 1:], opinions[:, -1, 1:])
+        return cross_entropy(np.column_stack([odds, second_stage_logits(second)]), targets)[0]
 
-    weights = [*[0.0] * (count - 1), 1.0, 0.0, 1.0]
-    best = _minimise(lambda values: surprise(step_of(values)), weights, biases=1 + len(ABUSES))
+    weights = [*[0.0] * (count - 1), 1.0, 0.0, 1.0, 0.0, 1.0]
+    best = _minimise(lambda values: surprise(step_of(values)), weights, biases=2 + len(ABUSES))
     return step_of(best.round(4))
 
 
@@ -121,9 +122,12 @@ def _regret(early: Numbers, final: Numbers, threshold: float) -> Numbers:
     """How much likelier the early label is to be wrong, going by the final scores."""
     says_hof, chance = early[:, 0] >= threshold, final[:, 0]
     flipped = says_hof != (chance >= threshold)
-    chosen = final[np.arange(len(final)), 1 + early[:, 1:].argmax(1)]
-    other_category = says_hof * chance * (final[:, 1:].max(1) - chosen)
-    return np.asarray(np.where(flipped, 2 * abs(chance - threshold), other_category))
+    chosen = final[np.arange(len(final)), 1 + early[:, SHARES].argmax(1)]
+    other_category = chance * (final[:, SHARES].max(1) - chosen)
+    threat = final[:, THREAT]
+    other_threat = (((early[:, THREAT] >= 0.5) != (threat >= 0.5)) * abs(2 * threat - 1)).sum(1)
+    second_stage = says_hof * np.maximum(other_category, other_threat)
+    return np.asarray(np.where(flipped, 2 * abs(chance - threshold), second_stage))
 
 
 def _with_margins(

@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 _TASK1_COLUMNS = ("task1", "taska", "subtaska", "subtask1", "label")
 _TASK2_COLUMNS = ("task2", "taskb", "subtaskb", "subtask2", "category")
 _TASK1_SPELLINGS = {"1": "HOF", "TRUE": "HOF", "OFF": "HOF", "0": "NOT", "FALSE": "NOT"}
+_THREAT_SPELLINGS = {"TRUE": "1", "YES": "1", "FALSE": "0", "NO": "0"}
 _NOT_GIVEN = {"", "NULL", "NA", "N/A", "NAN"}
 
 
@@ -30,7 +31,8 @@ class Example:
     task2: Category | None = None
     fields: Mapping[str, object] = field(default_factory=dict, compare=False)
     taught: tuple[float, ...] | None = None
-    """A teacher's score for HOF, then for each of `ABUSES` given HOF."""
+    """A teacher's score for HOF, for each of `ABUSES` given HOF, and for a threat if it has one."""
+    threat: bool | None = None
 
     @property
     def abuse(self) -> int | None:
@@ -90,7 +92,19 @@ class DataReader:
         if task1 == "NOT" and task2 is None:
             task2 = "NONE"
         lang = primary_language(row.post.lang)
-        return Example(row.post.text, lang, cast(Label, task1), cast(Category, task2), row.fields)
+        labels = cast(Label, task1), cast(Category, task2)
+        return Example(row.post.text, lang, *labels, row.fields, threat=_threat(row, path))
+
+
+def _threat(row: Row, path: str | Path) -> bool | None:
+    if (value := _cell(row, None, ("threat",))) is None:
+        return None
+    try:
+        return float(_THREAT_SPELLINGS.get(value, value)) >= 0.5
+    except ValueError:
+        raise HasocError(
+            f"{path}: {row.place}: the threat {value[:20]!r} is neither true, false nor a number."
+        ) from None
 
 
 def _cell(row: Row, named: str | None, known: Sequence[str]) -> str | None:

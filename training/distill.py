@@ -13,15 +13,16 @@ from training.data import Example
 from training.evaluation.verdict import in_portions
 from training.fit import Workshop
 
-_SCORES = 1 + len(ABUSES)
-
 
 def taught(
     examples: Sequence[Example], teachers: Sequence[str], workshop: Workshop
 ) -> list[Example]:
     """The examples, each with the mean of the teachers' scores."""
     texts = [example.text for example in examples]
-    mean = np.mean([_scores(name, texts, workshop) for name in teachers], axis=0)
+    each = [_scores(name, texts, workshop) for name in teachers]
+    # A threat is taught only if every teacher knows those.
+    shared = min(scores.shape[1] for scores in each)
+    mean = np.mean([scores[:, :shared] for scores in each], axis=0)
     return [replace(e, taught=tuple(own)) for e, own in zip(examples, mean.tolist(), strict=True)]
 
 
@@ -29,7 +30,7 @@ def _scores(name: str, texts: Sequence[str], workshop: Workshop) -> Floats:
     # So that the last leg and the second stage score every text.
     teacher = Classifier.load(name, device=workshop.device, threshold=0, caution=math.inf)
     saved = workshop.state_file((teacher.checkpoint.fingerprint, texts), ".scores")
-    shape = (len(texts), _SCORES)
+    shape = (len(texts), 1 + len(ABUSES) + teacher.checkpoint.manifest.architecture.threats)
     if saved:
         scores = np.memmap(saved, np.float32, "r+" if saved.exists() else "w+", shape=shape)[:]
     else:
@@ -42,6 +43,7 @@ def _scores(name: str, texts: Sequence[str], workshop: Workshop) -> Floats:
     )
     for row, prediction in zip(waiting, predictions, strict=True):
         if prediction.category_scores:
-            scores[row] = prediction.hof_score, *prediction.category_scores.values()
+            threat = () if prediction.threat_score is None else (prediction.threat_score,)
+            scores[row] = prediction.hof_score, *prediction.category_scores.values(), *threat
     workshop.progress.remove_task(bar)
     return np.array(scores)

@@ -17,6 +17,7 @@ from hasoc_infer.errors import HasocError
 from hasoc_infer.inputs import NOTHING, Input
 from hasoc_infer.languages import count_scripts
 from hasoc_infer.network import Ensemble, Network
+from hasoc_infer.prediction import SHARES, THREAT
 from training.calibration import Calibration, calibrate
 from training.data import Example, assign_folds
 from training.evaluation.metrics import TaskScore, decide, overall_f1, scores_by_language
@@ -25,7 +26,7 @@ from training.loop import Trainer
 from training.model import Model
 from training.ngram_fit import blank_ngrams, fit_ngrams, mean_ngrams, ngram_logits
 from training.recipe import Recipe
-from training.start import starting_model
+from training.start import starting_model, with_threats
 from training.targets import targets_of
 
 log = logging.getLogger(__name__)
@@ -67,6 +68,8 @@ class Workshop:
         languages = _common(Counter(example.lang for example in examples if example.lang))
         texts = chain((example.text for example in examples), corpus)
         start = starting_model(recipe, texts, languages, self.emoji_vectors)
+        if any(e.threat or (e.taught and e.taught[THREAT]) for e in examples):
+            start = with_threats(start)
         members = start.ensemble.networks
         if len(members) > 1:
             recipe = recipe.changed(folds=len(members))
@@ -76,7 +79,8 @@ class Workshop:
         if not recipe.ngrams:
             start = replace(start, ngrams=None)
         elif not start.ngrams:
-            start = replace(start, ngrams=blank_ngrams([item for _, item in rows[: len(examples)]]))
+            inputs = [item for _, item in rows[: len(examples)]]
+            start = replace(start, ngrams=blank_ngrams(inputs, start.architecture.threats))
         networks, ngrams, held_out, opinions = [], [], [], []
         labelled = [row for row in rows[: len(examples)] if row[0].task1]
         unlabelled = [row for row in rows[: len(examples)] if not row[0].task1]
@@ -156,7 +160,7 @@ class Workshop:
             # A logit of 0 is a chance of one half.
             return overall_f1(check_examples, decide(features.logits(check_inputs)[:, -1], 0))
 
-        rows = [(e.task1, e.task2, e.taught, item) for e, item in learn + check]
+        rows = [(e.task1, e.task2, e.threat, e.taught, item) for e, item in learn + check]
         state_file = self.state_file((recipe, title, rows), ".pt")
         Trainer(features, recipe, examples, inputs, validate, state_file).run(self.progress, title)
         targets = targets_of(examples, balanced=recipe.balance is not None)
@@ -185,8 +189,8 @@ def calibrated(
 def _averaged(opinions: Sequence[Numbers]) -> Numbers:
     """The logits of the mean probabilities, which is how an ensemble is served."""
     each = np.array(opinions, np.float64)
-    gate, shares = sigmoid(each[..., :1]).mean(0), softmax(each[..., 1:]).mean(0)
-    return np.concatenate([logit(gate), log_shares(shares)], axis=-1)
+    gate, threat = (logit(sigmoid(each[..., own]).mean(0)) for own in (slice(1), THREAT))
+    return np.concatenate([gate, log_shares(softmax(each[..., SHARES]).mean(0)), threat], axis=-1)
 
 
 def _splits(learn: Rows, given: Rows, recipe: Recipe) -> list[tuple[Rows, Rows]]:

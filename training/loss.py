@@ -1,11 +1,12 @@
-"""The gate learns from every row; the second stage only from abuse of a known kind."""
+"""The gate learns from every row; the second stage from those that say what they are."""
 
 from collections.abc import Sequence
 
 import torch
 from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.nn.functional import binary_cross_entropy_with_logits, logsigmoid
 
+from hasoc_infer.prediction import SHARES, THREAT
 from training.data import Example
 from training.recipe import Recipe
 from training.targets import targets_of
@@ -18,22 +19,26 @@ class TwoStageLoss:
         targets = torch.tensor(targets_of(examples, balanced=recipe.balance == "weights")).to(
             device
         )
-        hof, abuses, smoothing = targets[:, 0], targets[:, 1:], recipe.label_smoothing
+        hof, abuses, smoothing = targets[:, 0], targets[:, SHARES], recipe.label_smoothing
         self._hof = hof * (1 - smoothing) + smoothing / 2
         self._abuses = abuses * (1 - smoothing) + smoothing * abuses.mean(1, keepdim=True)
+        self._threats = targets[:, THREAT]
 
     def __call__(self, logits: Tensor, rows: list[int]) -> Tensor:
         """`logits` has the shape (rows, legs, scores). Early legs also learn from the last."""
-        hof, abuses = self._hof[rows], self._abuses[rows]
+        hof, abuses, threats = self._hof[rows], self._abuses[rows], self._threats[rows]
         *early, last = logits.float().unbind(1)
-        loss = _cross_entropy(last, hof, abuses)
-        chance, shares = last[:, 0].detach().sigmoid(), last[:, 1:].detach().softmax(1)
+        loss = _cross_entropy(last, hof, abuses, threats)
+        chance, shares = last[:, 0].detach().sigmoid(), last[:, SHARES].detach().softmax(1)
         hof, abuses = (hof + chance) / 2, (abuses + chance[:, None] * shares) / 2
         for leg in early:
-            loss = loss + _EARLY_WEIGHT * _cross_entropy(leg, hof, abuses)
+            loss = loss + _EARLY_WEIGHT * _cross_entropy(leg, hof, abuses, threats)
         return loss
 
 
-def _cross_entropy(logits: Tensor, hof: Tensor, abuses: Tensor) -> Tensor:
+def _cross_entropy(logits: Tensor, hof: Tensor, abuses: Tensor, threats: Tensor) -> Tensor:
     gate = binary_cross_entropy_with_logits(logits[:, 0], hof)
-    return gate - (abuses * logits[:, 1:].log_softmax(1)).sum(1).mean()
+    category = (abuses * logits[:, SHARES].log_softmax(1)).sum(1).mean()
+    odds = logits[:, THREAT]
+    threat = (threats[:, :1] * logsigmoid(odds) + threats[:, 1:] * logsigmoid(-odds)).sum(1).mean()
+    return gate - category - threat

@@ -12,6 +12,7 @@ from hasoc_infer.engines.base import Floats
 from hasoc_infer.inputs import InputMaker
 from hasoc_infer.network import Ensemble
 from hasoc_infer.ngrams import Ngrams
+from hasoc_infer.swearing import SwearList
 from hasoc_infer.weights import load_ensemble
 
 
@@ -28,6 +29,7 @@ class Model:
     languages: list[str] = field(default_factory=list)
     scripts: list[str] = field(default_factory=list)
     card: str = ""
+    swear_list: SwearList | None = None
 
     @classmethod
     def of(cls, checkpoint: Checkpoint, dropout: float = 0.0) -> "Model":
@@ -45,6 +47,7 @@ class Model:
             manifest.languages,
             manifest.scripts,
             (folder / MODEL_CARD).read_text("utf-8") if (folder / MODEL_CARD).exists() else "",
+            checkpoint.swear_list(),
         )
 
     @property
@@ -58,6 +61,5 @@ class Model:
 
     @cached_property
     def maker(self) -> InputMaker:
-        return InputMaker(
-            self.tokenizer_json, self.word_counts, self.hindi_spellings, self.architecture
-        )
+        words = self.word_counts, self.hindi_spellings
+        return InputMaker(self.tokenizer_json, *words, self.architecture, self.swear_list)

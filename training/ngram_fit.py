@@ -1,26 +1,28 @@
-"""Fit the n-gram model: two logistic regressions on one sparse matrix."""
+"""Fit the n-gram model: logistic regressions on one sparse matrix."""
 
 from collections.abc import Sequence
 
 import numpy as np
 from scipy import optimize, sparse
 
-from hasoc_infer.cascade import Numbers, log_shares, sigmoid, softmax
+from hasoc_infer.cascade import Numbers
 from hasoc_infer.inputs import Input
 from hasoc_infer.ngrams import BUCKETS, Ngrams, buckets_of, spelt_out
 from hasoc_infer.prediction import ABUSES
+from training.targets import cross_entropy
 
 _TEXTS_AT_ONCE = 4096
 _PENALTY = 0.3
 _ITERATIONS = 60
 
 
-def blank_ngrams(inputs: Sequence[Input]) -> Ngrams:
+def blank_ngrams(inputs: Sequence[Input], threats: bool = False) -> Ngrams:
     """No weights yet, but the rarity of each bucket among these texts."""
     distinct = list(dict.fromkeys(inputs))
     seen = sum(np.bincount(buckets_of(texts)[0], minlength=BUCKETS) for texts in _chunks(distinct))
     rarity = 1 + np.log((1 + len(distinct)) / (1 + seen))
-    return Ngrams(rarity.astype(np.float32), np.zeros((BUCKETS + 1, 1 + len(ABUSES)), np.float32))
+    weights = np.zeros((BUCKETS + 1, 1 + len(ABUSES) + threats), np.float32)
+    return Ngrams(rarity.astype(np.float32), weights)
 
 
 def fit_ngrams(start: Ngrams, inputs: Sequence[Input], targets: Numbers) -> Ngrams:
@@ -29,20 +31,17 @@ def fit_ngrams(start: Ngrams, inputs: Sequence[Input], targets: Numbers) -> Ngra
     before = matrix @ start.weights
     used = np.flatnonzero(np.bincount(matrix.indices))
     matrix = matrix[:, used]
-    hof, abuses = targets[:, :1], targets[:, 1:]
     # Steps scaled to each column's curvature converge several times sooner.
     scale = (_PENALTY + 0.1 * matrix.power(2).sum(0))[:, None] ** -0.5
 
     def loss(flat: Numbers) -> tuple[float, Numbers]:
         change = flat.reshape(len(used), -1) * scale
         logits = (before + matrix @ change.astype(np.float32)).astype(np.float64)
-        gate, shares = logits[:, :1], softmax(logits[:, 1:])
-        value = (np.logaddexp(0, gate) - hof * gate).sum() - (abuses * log_shares(shares)).sum()
-        errors = np.hstack([sigmoid(gate) - hof, shares * abuses.sum(1, keepdims=True) - abuses])
+        value, errors = cross_entropy(logits, targets)
         gradient = matrix.T @ errors.astype(np.float32) + _PENALTY * change
         return value + _PENALTY / 2 * (change**2).sum(), (gradient * scale).ravel()
 
-    zeros = np.zeros(len(used) * targets.shape[1])
+    zeros = np.zeros(len(used) * start.weights.shape[1])
     options = {"maxiter": _ITERATIONS, "maxcor": 5, "ftol": 1e-5}
     best = optimize.minimize(loss, zeros, method="L-BFGS-B", jac=True, options=options).x
     weights = start.weights.copy()

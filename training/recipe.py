@@ -22,6 +22,8 @@ class Recipe(BaseModel):
     """Add heads after a sixth, a third and two thirds of the layers, where easy texts leave."""
     ngrams: bool = True
     """Add a linear model on character n-grams, as a first and second opinion."""
+    swear_words: bool | None = None
+    """Whether any word of the project's list makes a text HOF. None keeps a checkpoint's list."""
     freeze: Literal["nothing", "words", "encoder"] = "words"
     """Frozen word embeddings keep unseen words in line with seen ones, and train faster."""
     epochs: int = 3

@@ -5,7 +5,10 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import torch
+from torch import nn
+from torch.nn.functional import pad
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 from hasoc_infer.checkpoint import MANIFEST, Checkpoint
@@ -15,8 +18,11 @@ from hasoc_infer.weights import without_pooler
 from training.model import Model
 from training.recipe import Recipe
 from training.romanise import hindi_spellings
+from training.swearing import swear_list, with_swear_words
 from training.word2vec import read_emoji_vectors
 from training.word_counts import count_words
+
+_LOG_ODDS_OF_A_THREAT = -3.0
 
 
 def starting_model(
@@ -26,7 +32,42 @@ def starting_model(
     if recipe.encoder == "bundled" or Path(recipe.encoder, MANIFEST).exists():
         if recipe.layers:
             raise HasocError("--layers applies to a Hugging Face encoder, not to a checkpoint.")
-        return Model.of(Checkpoint.open(recipe.encoder), recipe.dropout)
+        model = Model.of(Checkpoint.open(recipe.encoder), recipe.dropout)
+    else:
+        model = _from_encoder(recipe, texts, languages, emoji_vectors)
+    return with_swear_list(model, recipe.swear_words)
+
+
+def with_swear_list(model: Model, wanted: bool | None) -> Model:
+    """With the project's list, without any, or for None as it is."""
+    if not wanted:
+        return model if wanted is None else replace(model, swear_list=None)
+    if not model.architecture.respell:
+        raise HasocError("--swear-words needs a checkpoint that respells, which this one does not.")
+    counts = with_swear_words(model.word_counts)
+    return replace(model, word_counts=counts, swear_list=swear_list(counts))
+
+
+def with_threats(model: Model) -> Model:
+    """Give the second stage an output for threats, if it has none. The networks change in place."""
+    if model.architecture.threats:
+        return model
+    for network in model.ensemble.networks:
+        network.architecture = replace(network.architecture, threats=True)
+        for head in network.categories:
+            last = [*head.children()][-1]
+            assert isinstance(last, nn.Linear)
+            last.out_features += 1
+            last.weight = nn.Parameter(pad(last.weight.detach(), (0, 0, 0, 1)))
+            last.bias = nn.Parameter(pad(last.bias.detach(), (0, 1), value=_LOG_ODDS_OF_A_THREAT))
+    ngrams = model.ngrams
+    wider = ngrams and replace(ngrams, weights=np.pad(ngrams.weights, ((0, 0), (0, 1))))
+    return replace(model, ngrams=wider, cascade=())
+
+
+def _from_encoder(
+    recipe: Recipe, texts: Iterable[str], languages: Collection[str], emoji_vectors: Path | None
+) -> Model:
     architecture = recipe.architecture
     emoji_table = {}
     if architecture.emoji == "word2vec":

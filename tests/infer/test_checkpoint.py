@@ -11,14 +11,26 @@ from hasoc_infer.engines.torch_engine import TorchEngine
 from hasoc_infer.weights import load_ensemble
 from tests.toy import train_command
 
-FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format-1"
-# What release 0.1.0 made of these texts with that checkpoint.
-FORMAT_1_RESULTS = {
-    "the train was damn late #matchday 🎉": ("PRFN", 0.9961),
-    "Der Zug war CLOWN": ("HATE", 0.9811),
-    "आज vermin ट्रेन": ("HATE", 0.9996),
-    "lovely coffee today": ("NONE", 0.0001),
-    "the train was late again today. " * 40 + "damn coffee went cold.": ("PRFN", 0.9993),
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+LONG = "the train was late again today. " * 40 + "damn coffee went cold."
+# What the release that wrote each checkpoint made of these texts.
+RELEASED = {
+    "format-1": {
+        "the train was damn late #matchday 🎉": ("PRFN", 0.9961),
+        "Der Zug war CLOWN": ("HATE", 0.9811),
+        "आज vermin ट्रेन": ("HATE", 0.9996),
+        "lovely coffee today": ("NONE", 0.0001),
+        LONG: ("PRFN", 0.9993),
+    },
+    "format-2": {
+        "the train was damn late #matchday 🎉": ("PRFN", 0.9915),
+        "Der Zug war CLOWN": ("OFFN", 0.9989),
+        "आज vermin ट्रेन": ("HATE", 0.999),
+        "lovely coffee today": ("NONE", 0.0004),
+        LONG: ("PRFN", 0.9968),
+        "the tr41n was d a m n late": ("PRFN", 0.9974),
+        "aaj train der se aai hai clown": ("OFFN", 0.9978),
+    },
 }
 
 
@@ -48,17 +60,20 @@ def test_an_unreadable_checkpoint_is_refused_with_its_cause(folder, damage, word
         Checkpoint.open(folder)
 
 
-def test_a_format_1_checkpoint_scores_as_it_did_on_both_engines_and_exported_anew(tmp_path):
-    old = Checkpoint.open(FORMAT_1)
-    train_command("export", FORMAT_1, "--out", tmp_path)
+@pytest.mark.parametrize("name", RELEASED)
+def test_an_older_format_scores_as_it_did_on_both_engines_and_exported_anew(name, tmp_path):
+    old, results = Checkpoint.open(FIXTURES / name), RELEASED[name]
+    train_command("export", old.folder, "--out", tmp_path)
     for classifier in (
-        Classifier.load(FORMAT_1, device="cpu"),
+        Classifier.load(old.folder, device="cpu"),
         Classifier(old, TorchEngine(load_ensemble(old), "cpu")),
         Classifier.load(tmp_path, device="cpu"),
     ):
-        assert [(p.category, p.hof_score) for p in classifier.classify(FORMAT_1_RESULTS)] == [
-            (category, pytest.approx(score, abs=0.003))
-            for category, score in FORMAT_1_RESULTS.values()
+        assert [
+            (p.category, p.hof_score, p.threat_score) for p in classifier.classify(results)
+        ] == [
+            (category, pytest.approx(score, abs=0.003), None)
+            for category, score in results.values()
         ]
 
 

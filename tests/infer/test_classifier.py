@@ -1,6 +1,8 @@
 import math
 import random
+import tracemalloc
 
+import emoji
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -102,6 +104,27 @@ def test_a_handle_or_link_never_changes_a_score(bundled, handle, path):
     ]
     changed, original = bundled.classify(texts)
     assert changed == original
+
+
+@pytest.mark.parametrize("part", ["https://example.org/a-f-u-c-k", "@f_u_c_k", "www.s.h.i.t.com/a"])
+def test_a_link_or_handle_is_not_respelt_into_words(bundled, part):
+    changed, original = bundled.classify([f"nice photo {part}", "nice photo"])
+    assert changed == original
+
+
+@pytest.mark.parametrize("copies", [1, 8])
+def test_many_sentences_with_many_emoji_take_little_memory(bundled, copies):
+    emojis = " ".join([symbol for symbol in emoji.EMOJI_DATA if len(symbol) < 3][:1500])
+    texts = [
+        "".join(f"It is day {number} of {copy}. " for number in range(1000)) + emojis
+        for copy in range(copies)
+    ]
+    classifier = Classifier(bundled.checkpoint, bundled.engine, caution=0)
+    tracemalloc.start()
+    classifier.classify(texts)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 50e6
 
 
 @pytest.mark.parametrize(

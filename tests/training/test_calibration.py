@@ -50,7 +50,7 @@ def test_ngrams_that_are_continued_keep_what_they_knew():
     clown, lovely, vermin, sunny = (
         Input(w, (), ()) for w in ("clown", "lovely", "vermin", "sunny")
     )
-    targets = np.array([[1, 0, 1, 0], [0, 0, 0, 0]] * 20, np.float32)
+    targets = np.array([[1, 0, 1, 0, 0, 0], [0, 0, 0, 0, 0, 0]] * 20, np.float32)
     first = fit_ngrams(blank_ngrams([clown, lovely]), [clown, lovely] * 20, targets)
     second = fit_ngrams(first, [vermin, sunny] * 20, targets)
     logits = ngram_logits(second, [clown, vermin, lovely, sunny])

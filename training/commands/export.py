@@ -19,6 +19,11 @@ from training.recipe import Recipe
 @click.option("--validation", multiple=True, type=FILE, help="Calibrate anew on these rows.")
 @click.option("--name", help="The name in each event's `model`. Default: unchanged.")
 @click.option("--threshold", type=click.FloatRange(0, 1), help="Default: unchanged.")
+@click.option(
+    "--swear-words/--no-swear-words",
+    default=None,
+    help="Call any listed swear word HOF. Default: unchanged.",
+)
 @with_reader
 def export(
     model: str,
@@ -28,6 +33,7 @@ def export(
     validation: tuple[Path, ...],
     name: str | None,
     threshold: float | None,
+    swear_words: bool | None,
     reader: DataReader,
 ) -> None:
     """Package the checkpoint MODEL anew: trim, calibrate, quantise and check it."""
@@ -38,9 +44,10 @@ def export(
     from training.export.trim import trim_vocabulary
     from training.fit import Workshop, calibrated
     from training.model import Model
+    from training.start import with_swear_list
 
     check_destination(out)
-    loaded = Model.of(source)
+    loaded = with_swear_list(Model.of(source), swear_words)
     if vocabulary:
         texts = (text for path in corpus for text in reader.texts(path))
         loaded = trim_vocabulary(loaded, texts, vocabulary)

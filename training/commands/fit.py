@@ -35,6 +35,11 @@ _with_training_options = stacked(
     click.option("--encoder-dropout/--no-encoder-dropout", default=None, help="Default: on."),
     click.option("--early-exits/--no-early-exits", default=None, help="Default: on."),
     click.option("--ngrams/--no-ngrams", default=None, help="Default: on."),
+    click.option(
+        "--swear-words/--no-swear-words",
+        default=None,
+        help="Call any listed swear word HOF. Default: as the starting checkpoint does.",
+    ),
     click.option("--folds", type=_POSITIVE, help="Train an ensemble of this many folds."),
     click.option("--seed", type=click.IntRange(0, 2**32), help="Default: 42."),
     click.option("--validation", multiple=True, type=FILE, help="Default: a tenth of FILES."),

@@ -17,7 +17,8 @@ from training.data import DataReader
 def mix(mixture: Path, data: Path, out: Path, reader: DataReader) -> None:
     """Write the training and validation files that the TOML file MIXTURE describes."""
     require_train_extra()
-    from training.mixing.mixture import Mixer, Mixture
+    from training.mixing.mixer import Mixer
+    from training.mixing.mixture import Mixture
 
     plan = Mixture.read(mixture)
     mixer = Mixer(plan, data, reader)

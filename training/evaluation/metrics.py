@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hasoc_infer.cascade import Numbers
-from hasoc_infer.prediction import ABUSES, CATEGORIES, LABELS
+from hasoc_infer.prediction import ABUSES, CATEGORIES, LABELS, SHARES
 from training.data import Example
 
 Counts = NDArray[np.int64]
@@ -40,7 +40,7 @@ class TaskScore:
 
 def decide(probabilities: Numbers, threshold: float) -> list[Decision]:
     return [
-        ("HOF", ABUSES[int(row[1:].argmax())]) if row[0] >= threshold else ("NOT", "NONE")
+        ("HOF", ABUSES[int(row[SHARES].argmax())]) if row[0] >= threshold else ("NOT", "NONE")
         for row in probabilities
     ]
 

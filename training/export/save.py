@@ -17,6 +17,7 @@ from hasoc_infer.engines.onnx_engine import OnnxEngine
 from hasoc_infer.errors import HasocError
 from training.export.graphs import write_graphs
 from training.export.int8 import quantise
+from training.foreign_words import foreign_words
 from training.model import Model
 
 STATE_FOLDER = "unfinished"
@@ -52,7 +53,8 @@ def save_checkpoint(model: Model, folder: Path, name: str) -> Checkpoint:
 
 
 def _served_files(folder: Path) -> set[str]:
-    names = {layout.NGRAMS, layout.HINDI_SPELLINGS, layout.EMOJI_TABLE}
+    names = {layout.NGRAMS, layout.HINDI_SPELLINGS, layout.EMOJI_TABLE, layout.SWEAR_LIST}
+    names.add(layout.FOREIGN_WORDS)
     return {p.name for p in folder.iterdir() if p.name in names or _GRAPH.fullmatch(p.name)}
 
 
@@ -66,6 +68,10 @@ def _write(model: Model, folder: Path, name: str) -> None:
     _write_json(folder / layout.WORD_COUNTS, model.word_counts)
     if model.hindi_spellings:
         _write_json(folder / layout.HINDI_SPELLINGS, model.hindi_spellings)
+    if foreign := foreign_words(model.word_counts, model.languages, model.scripts):
+        _write_json(folder / layout.FOREIGN_WORDS, foreign)
+    if model.swear_list:
+        _write_json(folder / layout.SWEAR_LIST, model.swear_list.model_dump())
     if model.ngrams:
         model.ngrams.save(folder / layout.NGRAMS)
     members, first = len(ensemble.networks), ensemble.networks[0]
