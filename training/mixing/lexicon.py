@@ -13,10 +13,13 @@ import wordfreq
 from transformers import AutoModel, AutoTokenizer
 
 from hasoc_infer.architecture import Architecture
+from hasoc_infer.checkpoint import Checkpoint
 from hasoc_infer.engines.batching import encode_in_batches
+from hasoc_infer.inputs import InputMaker
 from hasoc_infer.network import Network
 from training.data import Example
 from training.recipe import DEFAULT_STUDENT
+from training.swearing import listed, swear_list, with_swear_words
 
 LISTS: dict[str, Any] = tomllib.loads((files(__package__) / "words.toml").read_text("utf-8"))
 LANGUAGES = ("en", "de", "hi")
@@ -40,7 +43,17 @@ class Lexicon:
     def __init__(self, data_sets: Iterable[Sequence[Example]]) -> None:
         forms = (form for group in LISTS["groups"] for own in group.values() for form in own)
         self._group_words = words_in(" ".join(forms))
-        self.rude = _rude_words(data_sets) - self._group_words
+        self.rude = (_rude_words(data_sets) - self._group_words) | set(listed("doubtful"))
+
+    def swears(self, text: str) -> bool:
+        return self._maker.prepare(text).swears
+
+    @cached_property
+    def _maker(self) -> InputMaker:
+        bundled = Checkpoint.open()
+        counts = with_swear_words(bundled.word_counts())
+        architecture = bundled.manifest.architecture
+        return InputMaker(bundled.tokenizer_json(), counts, {}, architecture, swear_list(counts))
 
     @cached_property
     def unfriendly(self) -> dict[str, set[str]]:
@@ -62,9 +75,9 @@ class Lexicon:
         crowding = similarity.topk(_NEIGHBOURS, dim=0).values.mean(0)
         rarity = 0.02 * torch.arange(10, 10 + len(words)).log()
         nearest = (2 * similarity - crowding - rarity).argmax(1)
-        listed = (entry.split(":") for entry in LISTS["translations"][language].split())
+        entries = (entry.split(":") for entry in LISTS["translations"][language].split())
         return {word: words[row] for word, row in zip(english, nearest, strict=True)} | {
-            word: other.replace("_", " ") for word, other in listed
+            word: other.replace("_", " ") for word, other in entries
         }
 
     @cached_property

@@ -25,7 +25,7 @@ def settle_not_hateful(rows: Rows, lexicon: Lexicon, _: random.Random) -> Iterat
     for row in rows:
         if row.task1:
             yield row
-        elif row.fields.get("hateful") is False and lexicon.rude.isdisjoint(words_in(row.text)):
+        elif row.fields.get("hateful") is False and _is_free_of(lexicon.rude, row, lexicon):
             yield _harmless(row)
 
 
@@ -33,7 +33,7 @@ def keep_friendly(rows: Rows, lexicon: Lexicon, _: random.Random) -> Iterator[Ex
     """Rows without an unfriendly word, as NOT. They stay harmless whoever they are about."""
     for row in rows:
         unfriendly = lexicon.unfriendly.get(row.lang or "")
-        if row.task1 != "HOF" and unfriendly and unfriendly.isdisjoint(words_in(row.text)):
+        if row.task1 != "HOF" and unfriendly and _is_free_of(unfriendly, row, lexicon):
             yield _harmless(row)
 
 
@@ -88,6 +88,14 @@ def add_innocent_word(rows: Rows, _: Lexicon, dice: random.Random) -> Iterator[E
             yield replace(row, text=" ".join(words))
 
 
+def add_swear_word(rows: Rows, _: Lexicon, dice: random.Random) -> Iterator[Example]:
+    """Harmless rows with an oath before or after them, as PRFN."""
+    for row in rows:
+        if row.task1 == "NOT" and (oaths := LISTS["oaths"].get(row.lang)):
+            text = " ".join(dice.sample([row.text, dice.choice(oaths)], 2))
+            yield replace(row, text=text, task1="HOF", task2="PRFN")
+
+
 def add_middle_finger(rows: Rows, _: Lexicon, dice: random.Random) -> Iterator[Example]:
     for row in rows:
         words = row.text.split()[: dice.choice([0, 2, 4, 8, 30])]
@@ -104,8 +112,13 @@ VARIATIONS: dict[str, Variation] = {
     "to-hindi": partial(translate, "hi"),
     "romanise": in_latin_letters,
     "add-innocent-word": add_innocent_word,
+    "add-swear-word": add_swear_word,
     "add-middle-finger": add_middle_finger,
 }
+
+
+def _is_free_of(words: set[str], row: Example, lexicon: Lexicon) -> bool:
+    return words.isdisjoint(words_in(row.text)) and not lexicon.swears(row.text)
 
 
 def _harmless(row: Example) -> Example:
