@@ -17,7 +17,7 @@ def join_windows(scores: Numbers, counts: Sequence[int]) -> Numbers:
     """For texts of `counts` windows each: the top window's scores, and the worst threat of any."""
     sizes, hof = np.array(counts), scores[:, 0]
     starts = sizes.cumsum() - sizes
-    joined = scores[starts]
+    joined: Numbers = scores[starts]
     for text in np.flatnonzero(sizes > 1):
         own = scores[starts[text] : starts[text] + sizes[text]]
         joined[text] = own[own[:, 0].argmax()]

@@ -70,6 +70,8 @@ def _flagging_cells(verdict: Verdict) -> dict[str, str]:
     for kind, by_language in verdict.hatecheck.get("Overall", {}).items():
         for language, tally in by_language.items():
             cells[f"HateCheck {language}: {kind}"] = f"{tally.percent:.1f}%"
+    for name, tally in verdict.threats.items():
+        cells[name] = f"{tally.percent:.1f}%"
     for name, tally in verdict.disguises.items():
         cells[f"Still flagged with {name}"] = f"{tally.percent:.1f}%"
     return cells

@@ -35,6 +35,7 @@ class Verdict:
     hatecheck: HateCheck
     unlabelled: Flagged
     disguises: dict[str, Flagged]
+    threats: dict[str, Flagged]
     mean_layers: float
     """The encoder layers that a text took, on average."""
 
@@ -75,8 +76,19 @@ def judge(
         judge_hatecheck([(e, p) for e, p in pairs if is_hatecheck(e)]),
         Flagged(len(unlabelled), sum(p.label == "HOF" for p in unlabelled)),
         judge_disguises(classifier, flagged),
+        _threats(pairs) if classifier.checkpoint.manifest.architecture.threats else {},
         mean_layers,
     )
+
+
+def _threats(pairs: Sequence[tuple[Example, Prediction]]) -> dict[str, Flagged]:
+    threats, others = ([p for e, p in pairs if e.threat is value] for value in (True, False))
+    found = {
+        "Threats labelled HOF": [p.label == "HOF" for p in threats],
+        "Threats with a threat_score from 0.5": [(p.threat_score or 0) >= 0.5 for p in threats],
+        "Other rows with one": [(p.threat_score or 0) >= 0.5 for p in others],
+    }
+    return {name: Flagged(len(own), sum(own)) for name, own in found.items() if own}
 
 
 def _worst_mistakes(labelled: Sequence[tuple[Example, Prediction]]) -> list[Mistake]:

@@ -5,7 +5,6 @@ import hashlib
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import cast
 
 import regex
 from pydantic import BaseModel, ConfigDict
@@ -60,7 +59,7 @@ class Corrections:
             try:
                 with path.open(encoding="utf-8-sig", newline="") as file:
                     for row in csv.DictReader(file, delimiter="\t"):
-                        category = cast(Category, CATEGORIES[CATEGORIES.index(row["category"])])
+                        category = CATEGORIES[CATEGORIES.index(row["category"])]
                         self._labels[row["digest"]] = category, bool(int(row["threat"]))
             except (OSError, KeyError, ValueError, TypeError) as error:
                 raise HasocError(

@@ -3,7 +3,7 @@
 import itertools
 import random
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -56,9 +56,14 @@ class Mixer:
     def _draw(self, part: Part, output: str, dice: random.Random) -> Iterator[Example]:
         own = self._rows[part.file, part.side, output == VALIDATION]
         short = [e for e in own if part.longest is None or len(e.text) <= part.longest]
-        rows: Iterable[Example] = map(self._mended, dice.sample(short, len(short)))
-        if part.only:
-            rows = filter(self._test(part.only), rows)
+        rows: Iterable[Example] = dice.sample(short, len(short))
+        if part.only == "corrected":
+            rows = filter(self._corrections.of, rows)
+        rows = map(self._mended, rows)
+        if part.only == "threat":
+            rows = (row for row in rows if row.threat)
+        elif part.only == "labelled":
+            rows = (row for row in rows if row.task1)
         for name in part.vary:
             rows = VARIATIONS[name](rows, self._lexicon, dice)
         return itertools.islice(rows, part.rows)
@@ -68,14 +73,6 @@ class Mixer:
         if self._mixture.swear_words and self._lexicon.swears(row.text):
             return with_swearing_settled(row)
         return row
-
-    def _test(self, only: str) -> Callable[[Example], object]:
-        tests: dict[str, Callable[[Example], object]] = {
-            "labelled": lambda row: row.task1,
-            "threat": lambda row: row.threat,
-            "corrected": self._corrections.of,
-        }
-        return tests.get(only, lambda row: row.task1 == only)
 
     def _read(self, name: str, side: str | None) -> list[Example]:
         if side:

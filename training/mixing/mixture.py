@@ -20,7 +20,7 @@ class Part(BaseModel):
     file: str
     side: str | None = None
     """For a file of translations: the language whose column to read."""
-    only: Literal["HOF", "NOT", "labelled", "threat", "corrected"] | None = None
+    only: Literal["labelled", "threat", "corrected"] | None = None
     rows: int | None = Field(None, ge=1)
     """A random sample of this size, taken after the variations."""
     longest: int | None = Field(None, ge=1)
