@@ -16,6 +16,7 @@ _KNOWN = {
     "id": ({"tweetid"}, {"idstr"}, {"id"}, {"textid", "postid", "statusid"}),
     "lang": ({"lang"}, {"language"}),
 }
+ROLES = tuple(_KNOWN)
 
 
 @lru_cache(maxsize=1024)

@@ -1,15 +1,18 @@
 """CSV and TSV."""
 
 import csv
+import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
 from hasoc_infer.errors import HasocError
+from hasoc_infer.files.headers import HEADER_WITHIN, check_header, header_rank, no_header
 from hasoc_infer.files.rows import FileOptions, Refusal, Row
-from hasoc_infer.files.tables import HEADER_WITHIN, header_rank, no_header, table_rows
+from hasoc_infer.files.tables import table_rows
 
 DELIMITERS = ",;\t|"
+EXCEL_HINT = re.compile(r"sep=.\s*")
 _NO_DELIMITER = "\x1f"
 # Well above the limit on a text, so that a long one costs its row and not the whole file.
 _LONGEST_CELL = 4_000_000
@@ -25,7 +28,7 @@ def find_header(lines: Sequence[str], options: FileOptions) -> Header | None:
     """The header settles the delimiter: it is the one that reveals a text column."""
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
     candidates = [
-        Header(number, delimiter, next(csv.reader([line[:10_000]], delimiter=delimiter), []))
+        Header(number, delimiter, _cells(line, delimiter))
         for number, line in enumerate(lines, 1)
         for delimiter in options.delimiter or DELIMITERS
     ]
@@ -42,8 +45,18 @@ def delimited_rows(lines: Iterator[str], options: FileOptions) -> Iterator[Row |
     header = find_header(top, options)
     if header is None:
         raise no_header(options)
+    above = (
+        _cells(line, header.delimiter)
+        for line in top[: header.line - 1]
+        if not EXCEL_HINT.fullmatch(line)
+    )
+    check_header(header.line, header.cells, above, options)
     body = _records(chain(top[header.line :], lines), header, options)
     return table_rows(header.line, header.cells, body, options)
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    return next(csv.reader([line[:10_000]], delimiter=delimiter), [])
 
 
 def _records(

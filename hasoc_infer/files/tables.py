@@ -4,25 +4,13 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from hasoc_infer.errors import BadRecordError, HasocError
-from hasoc_infer.files.columns import column_key, find_column, known_roles, named_column
+from hasoc_infer.files.columns import ROLES, column_key, find_column, named_column
+from hasoc_infer.files.escapes import as_written
+from hasoc_infer.files.headers import no_header
 from hasoc_infer.files.rows import FileOptions, Refusal, Row
 from hasoc_infer.posts import Post
 
-HEADER_WITHIN = 30
 _ROUNDED_ID = re.compile(r"\d[.,]\d+[eE]\+\d\d")
-
-
-def header_rank(cells: Sequence[str], options: FileOptions) -> int:
-    """0 for a row that is no header. A real header outranks a title that happens to be `Tweet`."""
-    roles = known_roles([column_key(cell) for cell in cells if len(cell) < 100], options)
-    return len(roles) if "text" in roles else 0
-
-
-def no_header(options: FileOptions) -> HasocError:
-    return HasocError(
-        f"no column is headed {options.text_column or 'text'} in rows 1 to {HEADER_WITHIN}; name "
-        "the column with --text-column, or use --format txt for one tweet a line."
-    )
 
 
 def table_rows(
@@ -34,7 +22,9 @@ def table_rows(
     keys = [column_key(cell) for cell in header]
     while not keys[-1]:
         keys.pop()
-    text, post_id, lang = (_column(r, header_row, keys, options) for r in ("text", "id", "lang"))
+    text, post_id, lang = (_column(role, header_row, keys, options) for role in ROLES)
+    if text is None:
+        raise no_header(options)
 
     def row_of(place: str, cells: Sequence[str]) -> Row:
         if len(cells) < len(keys) or any(map(str.strip, cells[len(header) :])):
@@ -43,19 +33,21 @@ def table_rows(
                 f"It has {len(cells)} cells and the header {len(keys)}: "
                 "a text that holds a separator or a line break needs quotes.",
             )
-        fields: dict[str | None, str] = {None: ""}
-        fields.update(zip(keys, cells, strict=False))
-        if _ROUNDED_ID.fullmatch(fields[post_id].strip()):
+        fields = as_written(dict(zip(keys, cells, strict=False)), text)
+        id_cell, lang_cell = (fields[key].strip() if key else None for key in (post_id, lang))
+        if id_cell and _ROUNDED_ID.fullmatch(id_cell):
             raise BadRecordError(
                 "rounded_id",
                 "A spreadsheet has rounded the id; save it as text, or use another --id-column.",
             )
-        post = Post.checked(fields[post_id].strip(), fields[text], fields[lang].strip() or None)
-        return Row(place, post, dict(zip(keys, cells, strict=False)))
+        return Row(place, Post.checked(id_cell, fields[text], lang_cell or None), fields)
+
+    def repeats_header(cells: Sequence[str]) -> bool:
+        """Joined files do, perhaps after a byte-order mark. In a lone column it may be a post."""
+        return len(keys) > 1 and cells[1:] == header[1:] and column_key(cells[0]) == keys[0]
 
     for number, cells in body:
-        # Files that were joined repeat their header.
-        if any(map(str.strip, cells)) and cells != header:
+        if any(map(str.strip, cells)) and not repeats_header(cells):
             try:
                 yield row_of(f"row {number}", cells)
             except BadRecordError as error:

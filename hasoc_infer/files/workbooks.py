@@ -9,15 +9,18 @@ import openpyxl
 from openpyxl.utils.escape import unescape
 
 from hasoc_infer.errors import HasocError
+from hasoc_infer.files.headers import HEADER_WITHIN, check_header, header_rank, no_header
 from hasoc_infer.files.rows import FileOptions, Refusal, Row
-from hasoc_infer.files.tables import HEADER_WITHIN, header_rank, no_header, table_rows
+from hasoc_infer.files.tables import table_rows
 
 
 def workbook_rows(file: BinaryIO, options: FileOptions) -> Iterator[Row | Refusal]:
     try:
         workbook = openpyxl.load_workbook(file, read_only=True, data_only=True)
     except Exception as error:
-        raise HasocError(f"it is not an xlsx workbook ({type(error).__name__}).") from error
+        raise HasocError(
+            f"it is not an xlsx workbook ({type(error).__name__}); unpack a zip archive first."
+        ) from error
     if options.sheet not in (None, *workbook.sheetnames):
         raise HasocError(f"--sheet must be one of {', '.join(workbook.sheetnames)}.")
     tables = {
@@ -39,6 +42,7 @@ def _sheet_rows(sheet: Any, options: FileOptions) -> Iterator[Row | Refusal] | N
     number, header = max(top, key=lambda row: header_rank(row[1], options), default=(0, []))
     if not header_rank(header, options):
         return None
+    check_header(number, header, (cells for _, cells in top[: number - 1]), options)
     # A sheet's cells cannot slip into the wrong column, so its rows are simply fitted.
     body = (
         (n, (cells + [""] * len(header))[: len(header)]) for n, cells in chain(top[number:], rows)
