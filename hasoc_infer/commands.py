@@ -1,9 +1,12 @@
 """What the `hasoc` and `hasoc-train` commands share."""
 
 import dataclasses
+import errno
 import functools
 import re
+import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, get_args
 
 import click
@@ -15,6 +18,7 @@ Command = Callable[..., None]
 
 # Control codes, and the marks that reverse the direction of text.
 _UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class Commands(click.Group):
@@ -26,9 +30,20 @@ class Commands(click.Group):
         except HasocError as error:
             raise click.ClickException(printable(str(error))) from None
         except OSError as error:
-            if error.filename is None:
+            if error.filename is None and error.errno not in _NO_ROOM:
                 raise
-            raise click.ClickException(f"{error.filename}: {error.strerror}.") from None
+            _drop_unwritable_output()
+            place = error.filename or "The output cannot be written"
+            raise click.ClickException(printable(f"{place}: {error.strerror}.")) from None
+
+
+def _drop_unwritable_output() -> None:
+    """Python would try it again on exit, and print a second error."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        with suppress(OSError):
+            sys.stdout.close()
 
 
 def printable(text: str) -> str:
@@ -56,7 +71,10 @@ _with_reader_options = stacked(
         "--quoting", type=click.Choice(["standard", "none"]), help="none: quotes are plain text."
     ),
     click.option("--sheet", help="The workbook's sheet that holds the tweets."),
-    click.option("--text-column", help="The column or JSON field that holds the text."),
+    click.option(
+        "--text-column",
+        help="The text's column or JSON field, or a path such as 'messages[].content'.",
+    ),
     click.option("--id-column", help="The one that holds the id."),
     click.option("--lang-column", help="The one that holds the language."),
 )

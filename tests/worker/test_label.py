@@ -1,14 +1,21 @@
 import csv
 import io
 import json
+import os
+import resource
+import signal
 import subprocess
 import sys
+import time
+from pathlib import Path
 
 import pytest
 from rich.console import Console
 
+from hasoc_infer.posts import parse_post
 from worker.commands import output
 from worker.commands.demo import SAMPLE
+from worker.commands.send import encoded
 from worker.events import LabelledEvent
 
 
@@ -34,6 +41,126 @@ def test_the_input_is_never_overwritten(hasoc, tmp_path):
     (file := tmp_path / "a.csv").write_text("text\nhello\n")
     assert "overwrite" in hasoc("label", file, "-o", file, status=1).stderr
     assert file.read_text() == "text\nhello\n"
+
+
+LABEL = [sys.executable, "-m", "worker", "label", "--device", "cpu"]
+
+
+def test_a_redirected_input_is_never_overwritten(tmp_path):
+    (file := tmp_path / "a.csv").write_text("id,text\n1,hello\n")
+    with file.open("rb") as read, file.open("ab") as appended:
+        for arguments, streams in (
+            (["-", "-o", file], {"stdin": read}),
+            ([file], {"stdout": appended}),
+        ):
+            result = subprocess.run([*LABEL, *arguments], stderr=subprocess.PIPE, **streams)
+            assert b"overwrite" in result.stderr
+    assert file.read_text() == "id,text\n1,hello\n"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [b"n;say\n1;a\n2;b\n", b"hello\n" * 300 + b"s\xfc\xdf\n", b'{"say": "a"}\n'],
+    ids=["at its start", "midway", "row by row"],
+)
+def test_a_refused_input_leaves_the_old_output(hasoc, tmp_path, content):
+    (old := tmp_path / "old.csv").write_text("earlier labels")
+    hasoc("label", "-", "-o", old, input=content, status=1)
+    assert old.read_text() == "earlier labels"
+    assert list(tmp_path.iterdir()) == [old]
+
+
+def test_the_new_output_keeps_the_old_ones_link_and_mode_despite_a_refused_row(hasoc, tmp_path):
+    (old := tmp_path / "old.jsonl").touch(0o600)
+    (link := tmp_path / "link.jsonl").symlink_to(old)
+    hasoc("label", "-", "-o", link, input='{"text": "hello"}\nnot json', status=1)
+    assert [event["text"] for event in events_of(old.read_text())] == ["hello"]
+    assert (link.is_symlink(), old.stat().st_mode & 0o777) == (True, 0o600)
+
+
+def test_a_named_pipe_is_written_to_and_not_replaced(hasoc, tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe.jsonl")
+    with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)) as reader:
+        hasoc("label", "-", "-o", pipe, input="hello")
+        assert [event["text"] for event in events_of(reader.read())] == ["hello"]
+
+
+def test_a_terminated_run_leaves_the_old_output_and_no_draft(tmp_path):
+    (old := tmp_path / "old.csv").write_text("earlier labels")
+    with subprocess.Popen([*LABEL, "-", "-o", old], stdin=subprocess.PIPE) as process:
+        deadline = time.monotonic() + 120
+        while not list(tmp_path.glob("*/old.csv")) and time.monotonic() < deadline:
+            time.sleep(0.05)
+        process.terminate()
+        assert process.wait() == 128 + signal.SIGTERM
+    assert old.read_text() == "earlier labels"
+    assert list(tmp_path.iterdir()) == [old]
+
+
+@pytest.mark.parametrize("name", ["old.csv", "old.jsonl"])
+def test_running_out_of_room_gives_one_sentence_and_leaves_the_old_output(tmp_path, name):
+    (old := tmp_path / name).write_text("earlier labels")
+    result = subprocess.run(
+        [*LABEL, "-", "-o", old],
+        input="hello\n" * 2000,
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000)),
+    )
+    assert result.stderr == f"Error: {old} cannot be written: File too large.\n"
+    assert old.read_text() == "earlier labels"
+    assert list(tmp_path.iterdir()) == [old]
+
+
+def test_a_full_disk_under_standard_output_gives_one_sentence():
+    with Path("/dev/full").open("wb") as full:
+        result = subprocess.run([*LABEL, "-"], input=b"hello", stdout=full, stderr=subprocess.PIPE)
+    assert result.stderr == b"Error: The output cannot be written: No space left on device.\n"
+    assert result.returncode == 1
+
+
+def test_csv_output_is_labelled_again_as_the_same_posts(hasoc, tmp_path):
+    texts = ["@sam you fool", " =1+1", "'@sam' she said", "''-", "'tis so", "a\n+b"]
+    lines = "\n".join(json.dumps({"id": f"-{n}", "text": text}) for n, text in enumerate(texts))
+    hasoc("label", "-", "-o", tmp_path / "a.csv", input=lines)
+    once, again = (
+        [(event["id"], event["text"], event["hof_score"]) for event in events_of(result.stdout)]
+        for result in (hasoc("label", "-", input=lines), hasoc("label", tmp_path / "a.csv"))
+    )
+    assert again == once
+
+
+def bluesky_record(before, shown, feature):
+    start = len(before.encode())
+    facet = {"index": {"byteStart": start, "byteEnd": start + len(shown)}, "features": [feature]}
+    record = {"$type": "app.bsky.feed.post", "text": before + shown, "facets": [facet]}
+    return json.dumps(record | {"id": "1", "langs": ["de"]})
+
+
+FACETED = [
+    bluesky_record(
+        "schönes Foto ", "@fuck.you.example", {"$type": "app.bsky.richtext.facet#mention"}
+    ),
+    bluesky_record(
+        "schönes Foto ",
+        "fuck.example/you...",
+        {"$type": "app.bsky.richtext.facet#link", "uri": "https://fuck.example/you-all"},
+    ),
+]
+
+
+def test_bluesky_links_and_handles_do_not_change_a_score(hasoc):
+    lines = "\n".join([*FACETED, '{"text": "schönes Foto"}'])
+    *faceted, bare = events_of(hasoc("label", "-", input=lines).stdout)
+    assert [event["hof_score"] for event in faceted] == [bare["hof_score"]] * 2
+    assert faceted[0]["text"] == "schönes Foto @fuck.you.example"
+
+
+@pytest.mark.parametrize("record", FACETED, ids=["handle", "link"])
+def test_send_keeps_what_a_bluesky_post_leaves_unscored(record):
+    post = parse_post(record.encode())
+    assert post.unscored
+    assert parse_post(encoded(post)) == post
 
 
 def test_a_terminal_shows_escape_codes_and_markup_as_text(hasoc):

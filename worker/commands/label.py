@@ -1,8 +1,11 @@
 """`hasoc label`."""
 
+import os
+import signal
+import stat
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import click
@@ -36,29 +39,39 @@ def label(
 ) -> None:
     """Label FILE without Kafka; - is standard input. Exits with 1 if a row was refused."""
     source = PostSource(file, file_options)
-    if destination and destination.exists() and file.exists() and destination.samefile(file):
+    if _is_one_file(file, destination):
         raise HasocError("The output would overwrite the input; choose another file.")
     classifier = model.load_classifier()
     with ExitStack() as stack:
-        write = _writer(destination, stack) if destination else output.standard_output()
+        # Unwinding removes a half-written output.
+        before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+        stack.callback(signal.signal, signal.SIGTERM, before)
+        write = (
+            stack.enter_context(output.to_file(destination))
+            if destination
+            else output.standard_output()
+        )
         posts = source.posts(show_progress=bool(destination) or not sys.stdout.isatty())
+        labelled = 0
         for chunk in _chunks(posts):
-            predictions = classifier.classify([p.text for p in chunk], [p.lang for p in chunk])
+            predictions = classifier.classify(
+                [p.scored_text for p in chunk], [p.lang for p in chunk]
+            )
             make_event = EventMaker(classifier.checkpoint.model_id, model.include_text)
             write(map(make_event, chunk, predictions))
+            labelled += len(chunk)
+        if not labelled:
+            source.exit_if_any_refused()  # From in here, it keeps the old output.
     source.exit_if_any_refused()
 
 
-def _writer(path: Path, stack: ExitStack) -> output.Write:
-    suffix = path.suffix.lower()
-    if suffix == ".csv":
-        # Without the byte-order mark, Excel misreads German and Hindi.
-        return output.csv_rows(
-            stack.enter_context(path.open("w", encoding="utf-8-sig", newline=""))
-        )
-    if suffix in (".jsonl", ".ndjson"):
-        return output.json_lines(stack.enter_context(path.open("wb")))
-    raise HasocError("The output file's name must end in .jsonl or .csv.")
+def _is_one_file(file: Path, destination: Path | None) -> bool:
+    """Also where the shell has redirected either end."""
+    with suppress(OSError):
+        read = os.fstat(sys.stdin.fileno()) if str(file) == "-" else file.stat()
+        written = destination.stat() if destination else os.fstat(sys.stdout.fileno())
+        return stat.S_ISREG(read.st_mode) and os.path.samestat(read, written)
+    return False
 
 
 def _chunks(posts: Iterable[Post]) -> Iterator[list[Post]]:

@@ -1,28 +1,72 @@
 """Write labelled events as JSON Lines, as CSV, or as a table on a terminal."""
 
 import csv
+import io
+import os
+import shutil
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import BinaryIO, TextIO
 
 from rich.cells import set_cell_size
 from rich.console import Console
 from rich.text import Text
 
+from hasoc_infer import HasocError
 from hasoc_infer.commands import printable
+from hasoc_infer.files.escapes import guarded
 from hasoc_infer.prediction import ABUSES
 from worker.events import LabelledEvent
 
 Write = Callable[[Iterable[LabelledEvent]], None]
 
 STYLES = {"NONE": "green", "PRFN": "yellow", "OFFN": "dark_orange", "HATE": "red"}
-_FORMULA_STARTS = ("=", "+", "-", "@")
 _CSV_FIELDS = ("id", "text", "lang", "label", "hof_score", "category")
 _ID_WIDTH = 19
 
 
 def standard_output(console: Console | None = None) -> Write:
     return table(console or Console()) if sys.stdout.isatty() else json_lines(sys.stdout.buffer)
+
+
+@contextmanager
+def to_file(path: Path) -> Iterator[Write]:
+    """An exception leaves the file as it was."""
+    suffix = path.suffix.lower()
+    if suffix not in (".csv", ".jsonl", ".ndjson"):
+        raise HasocError("The output file's name must end in .jsonl or .csv.")
+    try:
+        with _draft_of(path) as draft, draft.open("wb") as file:
+            if suffix == ".csv":
+                # Without the byte-order mark, Excel misreads German and Hindi.
+                with io.TextIOWrapper(file, "utf-8-sig", newline="") as text:
+                    yield csv_rows(text)
+            else:
+                yield json_lines(file)
+    except OSError as error:
+        raise HasocError(f"{path} cannot be written: {error.strerror}.") from None
+
+
+@contextmanager
+def _draft_of(path: Path) -> Iterator[Path]:
+    """Where to write what is to take the file's place."""
+    if path.exists() and not path.is_file():
+        yield path  # A pipe or a device holds nothing to lose, and must stay what it is.
+        return
+    target = Path(os.path.realpath(path))
+    if target.exists():
+        target.open("ab").close()  # A rename would not respect a read-only file.
+    with TemporaryDirectory(prefix=".hasoc-", dir=target.parent) as folder:
+        draft = Path(folder, target.name)
+        yield draft
+        with draft.open("ab") as file:
+            os.fsync(file.fileno())  # Some file systems report a full disk no sooner.
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
 
 
 def json_lines(file: BinaryIO) -> Write:
@@ -48,10 +92,7 @@ def csv_rows(file: TextIO) -> Write:
 
 
 def _as_text(cell: object) -> object:
-    """An apostrophe keeps a spreadsheet from running a cell as a formula."""
-    return (
-        f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS) else cell
-    )
+    return guarded(cell) if isinstance(cell, str) else cell
 
 
 def table(console: Console) -> Write:

@@ -1,6 +1,7 @@
 """`hasoc send`."""
 
 import asyncio
+import json
 from collections import deque
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,7 +11,7 @@ from aiokafka import AIOKafkaProducer
 
 from hasoc_infer.commands import with_file_options
 from hasoc_infer.files import FileOptions
-from hasoc_infer.posts import Post
+from hasoc_infer.posts import Post, bluesky
 from worker.commands.common import FILE, PostSource, errors, run, with_settings
 from worker.connection import Cluster
 from worker.events import RawEvent
@@ -31,9 +32,16 @@ def send(file: Path, file_options: FileOptions, kafka: KafkaSettings) -> None:
     source.exit_if_any_refused()
 
 
+def encoded(post: Post) -> bytes:
+    """The plain shape has no place for Bluesky's facets, without which a score would differ."""
+    if post.unscored:
+        return json.dumps(bluesky.record_of(post), ensure_ascii=False).encode()
+    return RawEvent.encode(post)
+
+
 async def send_post(producer: AIOKafkaProducer, topic: str, post: Post) -> asyncio.Future[object]:
     receipt: asyncio.Future[object] = await producer.send(
-        topic, RawEvent.encode(post), str(post.id).encode()
+        topic, encoded(post), str(post.id).encode()
     )
     return receipt
 
