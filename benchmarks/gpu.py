@@ -61,7 +61,7 @@ def our_engine(config, device, token_budget, compiled):
         for start in range(0, len(texts), size):
             vectors = engine.encode(texts[start : start + size]).vectors
             engine.gate(vectors, 0)
-            engine.refine(vectors, 0)
+            engine.second_stage(vectors, 0)
 
     return classify
 

@@ -57,7 +57,7 @@ def time_library(texts, model, results):
     stages = {name: round(1e6 * s / len(texts)) for name, s in classifier.stage_seconds.items()}
     results.note("The engine alone", 1e6 / sum(stages.get(name, 0) for name in ENGINE_STAGES))
     results.add("Classifier.classify", len(texts) / spent)
-    click.echo(f"  {classifier.scorer.mean_layers:.1f} layers a tweet; µs a tweet: {stages}")
+    click.echo(f"  {classifier.mean_layers:.1f} layers a tweet; µs a tweet: {stages}")
     for caution in (0.5, 0.75, 1.5, math.inf):
         classifier, some = Classifier.load(model, caution=caution), texts[: len(texts) // 3]
         results.note(f"  at caution {caution}", len(some) / seconds(classifier.classify, some))

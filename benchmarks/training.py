@@ -7,8 +7,9 @@ import click
 from rich.progress import Progress
 
 from training.data import DataReader
-from training.fit import Workshop
+from training.fit import fit
 from training.recipe import DEFAULT_ENCODER, DEFAULT_STUDENT, Recipe
+from training.runtime import Runtime
 
 
 class StepTimes(Progress):
@@ -33,7 +34,7 @@ def main(files, rows, device):
         (DEFAULT_ENCODER, True),
     ):
         recipe, steps = Recipe(encoder=encoder, epochs=1, encoder_dropout=dropout), StepTimes()
-        Workshop(steps, device).fit(recipe, sample, [held_out])
+        fit(Runtime(steps, device), recipe, sample, [held_out])
         rate = recipe.batch_size * (len(steps.times) - 1) / (steps.times[-1] - steps.times[0])
         click.echo(f"{encoder}, dropout {'on' if dropout else 'off'}: {rate:.0f} rows/s")
 

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from hasoc_infer.prediction import HOF_CATEGORIES
+
 
 @dataclass(frozen=True)
 class Architecture:
-    """The defaults are what a checkpoint means when it leaves a field out."""
-
     __pydantic_config__ = {"extra": "forbid"}  # noqa: RUF012
 
     pooling: Literal["mean", "first", "mean+max"] = "mean"
@@ -21,14 +21,19 @@ class Architecture:
     respell: bool = False
     """Read text in lower case, with disguises undone and Hindi in Devanagari."""
     exits: tuple[int, ...] = ()
-    """The layers after which a text may leave. They cut the encoder into legs."""
+    """The layers after which a text may leave. They cut the encoder into blocks."""
     threats: bool = False
     """The second stage also scores whether a text threatens."""
 
     @property
-    def legs(self) -> int:
+    def blocks(self) -> int:
         return len(self.exits) + 1
 
+    @property
+    def scores(self) -> int:
+        """How many a text gets: HOF, each category, and perhaps a threat."""
+        return 1 + len(HOF_CATEGORIES) + (1 if self.threats else 0)
+
     def depths(self, layers: int, has_ngrams: bool) -> list[int]:
-        """The encoder layers that a text has taken by each step of the cascade."""
-        return [*[0] * has_ngrams, *self.exits, layers]
+        """The encoder layers that a text has taken by each exit."""
+        return [0, *self.exits, layers] if has_ngrams else [*self.exits, layers]

@@ -1,91 +1,72 @@
-"""Blend the opinions on a text into scores, and tell when they are sure enough to stop.
+"""Take a batch from exit to exit, until each text's scores are sure enough to stop.
 
-A cascade has one step for the n-grams, if the checkpoint has them, then one per encoder leg.
+Serving feeds it from the network, and calibration from logits that it has kept.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
-from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict
 
-from hasoc_infer.prediction import ABUSES, SHARES
+from hasoc_infer.arrays import Mask, Numbers, Rows
+from hasoc_infer.exits import Exit
+from hasoc_infer.scores import logit, second_stage_lead, sigmoid, with_swearing
 
-Numbers = NDArray[np.floating]
-
-_CERTAIN = 1e-7
-# The least score of a text with a listed swear word. The model ranks those above it.
-_SWEARING = 0.8
-_ONLY_PROFANE = np.array([abuse == "PRFN" for abuse in ABUSES])
+# Scores are rounded before they meet the threshold.
+_ROUNDING = 1e-4
 
 
-class Step(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+class Cascade:
+    """At each exit, call `gate` for the rows that are `waiting`, and then `second_stage`."""
 
-    gate_weights: tuple[float, ...]
-    """For the log-odds of each opinion so far."""
-    gate_bias: float = 0.0
-    category_weights: tuple[float, float] = (0.0, 1.0)
-    """For the n-grams' category logits, and for this leg's."""
-    category_bias: tuple[float, ...] = (0.0,) * len(ABUSES)
-    threat_weights: tuple[float, float] = (0.0, 1.0)
-    """For the n-grams' log-odds of a threat, and for this leg's."""
-    threat_bias: float = 0.0
-    harmless_margin: float | None = None
-    """A text stops here if its log-odds lie this far below the checkpoint's threshold."""
-    abusive_margin: float | None = None
-    """Or this far above it."""
+    def __init__(
+        self,
+        exits: Sequence[Exit],
+        threshold: float,
+        swears: Mask,
+        ngram_logits: Numbers,
+        caution: float = 1,
+    ) -> None:
+        """`threshold` is the checkpoint's own, and `ngram_logits` are zeros where it has none."""
+        self._exits, self._threshold, self._caution = exits, threshold, caution
+        self._swears, self._ngram_logits = swears, ngram_logits
+        self._gate_logits = np.zeros((len(swears), len(exits)))
+        self._index = 0
+        self.waiting = np.arange(len(swears))
+        self.scores = np.zeros(ngram_logits.shape)
+        """The second stage's are zero where the gate stopped a text."""
+        self.exit_taken = np.zeros(len(swears), np.intp)
 
-    def log_odds(self, opinions: Numbers) -> Numbers:
-        heard = opinions[:, : len(self.gate_weights)]
-        return np.asarray((heard * self.gate_weights).sum(1) + self.gate_bias)
+    def gate(self, logits: Numbers, hof_from: float) -> Rows:
+        """The places, among the waiting rows, of those that need the second stage now."""
+        if not np.isfinite(logits).all():
+            raise FloatingPointError("The network returned a score that is not a number.")
+        rows, here = self.waiting, self._exits[self._index]
+        self._gate_logits[rows, self._index] = logits
+        log_odds = here.log_odds(self._gate_logits[rows])
+        self.scores[rows, 0] = sigmoid(log_odds)
+        lead = gate_lead(log_odds, self._threshold, self._swears[rows])
+        self._stops = self._beyond(-lead, here.harmless_margin) | (here is self._exits[-1])
+        is_surely_hof = self._beyond(lead, here.abusive_margin)
+        is_hof = (self.scores[rows, 0] >= hof_from - _ROUNDING) | self._swears[rows]
+        self._passed = np.flatnonzero((self._stops & is_hof) | is_surely_hof)
+        return self._passed
 
-    def second_stage(self, from_ngrams: Numbers, from_leg: Numbers) -> Numbers:
-        """The blend of two sets of second-stage logits, as probabilities."""
-        abuses = len(ABUSES)
-        both = np.stack([from_ngrams, from_leg], axis=2)
-        shares = softmax(both[:, :abuses] @ self.category_weights + np.array(self.category_bias))
-        threat = sigmoid(both[:, abuses:] @ self.threat_weights + self.threat_bias)
-        return np.hstack([shares, threat])
+    def second_stage(self, logits: Numbers) -> Rows:
+        """The places, among the waiting rows, of those that go on to the next exit."""
+        rows, here = self.waiting[self._passed], self._exits[self._index]
+        self.scores[rows, 1:] = here.second_stage(self._ngram_logits[rows, 1:], logits)
+        lead = second_stage_lead(with_swearing(self.scores[rows], self._swears[rows]))
+        is_unsure = lead < self._caution * here.second_stage_margin
+        self._stops[self._passed] |= ~is_unsure
+        going_on = np.flatnonzero(~self._stops)
+        self.waiting, self._index = self.waiting[going_on], self._index + 1
+        self.scores[self.waiting, 1:], self.exit_taken[self.waiting] = 0, self._index
+        return going_on
 
-    def is_sure(self, log_odds: Numbers, threshold: float, caution: float = 1) -> NDArray[np.bool_]:
-        lead = log_odds - logit(np.array(threshold))
-        sure = np.zeros(len(lead), np.bool_)
-        if self.harmless_margin is not None:
-            sure |= -lead > caution * self.harmless_margin
-        if self.abusive_margin is not None:
-            sure |= lead > caution * self.abusive_margin
-        return sure
-
-
-def plain_cascade(steps: int) -> tuple[Step, ...]:
-    """No text stops early, and the last leg's scores stand as they are."""
-    return tuple(Step(gate_weights=(*[0.0] * earlier, 1.0)) for earlier in range(steps))
-
-
-def second_stage_logits(chances: Numbers) -> Numbers:
-    return np.hstack([log_shares(chances[:, : len(ABUSES)]), logit(chances[:, len(ABUSES) :])])
-
-
-def with_swearing(scores: Numbers, swears: NDArray[np.bool_]) -> Numbers:
-    """A listed swear word makes a text HOF. What the model does not see in it counts as PRFN."""
-    seen, raised = scores[swears, :1], scores.copy()
-    raised[swears, :1] = _SWEARING + (1 - _SWEARING) * seen
-    raised[swears, SHARES] = seen * scores[swears, SHARES] + (1 - seen) * _ONLY_PROFANE
-    return raised
+    def _beyond(self, lead: Numbers, margin: float | None) -> Mask:
+        return lead > (np.inf if margin is None else self._caution * margin)
 
 
-def logit(chances: Numbers) -> Numbers:
-    chances = chances.astype(np.float64).clip(_CERTAIN, 1 - _CERTAIN)
-    return np.asarray(np.log(chances / (1 - chances)))
-
-
-def log_shares(shares: Numbers) -> Numbers:
-    return np.asarray(np.log(shares.clip(_CERTAIN)))
-
-
-def sigmoid(log_odds: Numbers) -> Numbers:
-    return np.asarray((1 + np.tanh(log_odds / 2)) / 2)
-
-
-def softmax(logits: Numbers) -> Numbers:
-    powers = np.exp(logits - logits.max(-1, keepdims=True))
-    return np.asarray(powers / powers.sum(-1, keepdims=True))
+def gate_lead(log_odds: Numbers, threshold: float, swears: Mask) -> Numbers:
+    """How far above the threshold each text lies. A listed swear word leaves no doubt."""
+    return np.where(swears, np.inf, log_odds - logit(np.array(threshold)))

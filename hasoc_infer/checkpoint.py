@@ -10,12 +10,13 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from hasoc_infer.architecture import Architecture
-from hasoc_infer.cascade import Step, plain_cascade
 from hasoc_infer.errors import HasocError
+from hasoc_infer.exits import Exit
 from hasoc_infer.languages import ForeignWords
+from hasoc_infer.migration import FORMAT_VERSION, migrated
+from hasoc_infer.ngrams import Ngrams
 from hasoc_infer.swearing import SwearList
 
-FORMAT_VERSION = 3
 BUNDLED = Path(__file__).with_name("bundled")
 
 MANIFEST = "checkpoint.json"
@@ -41,8 +42,7 @@ class Manifest(BaseModel):
     emoji_width: int
     hashtag_width: int
     threshold: float = Field(ge=0, le=1)
-    cascade: tuple[Step, ...] = ()
-    """Empty where the checkpoint was not calibrated."""
+    cascade: tuple[Exit, ...]
     languages: list[str]
     scripts: list[str]
     encoder_config: dict[str, Any]
@@ -50,15 +50,11 @@ class Manifest(BaseModel):
 
     @property
     def depths(self) -> list[int]:
-        """The encoder layers that a text has taken by each step of the cascade."""
+        """The encoder layers that a text has taken by each exit."""
         layers = self.encoder_config.get(
             "num_hidden_layers", self.encoder_config.get("n_layers", 1)
         )
         return self.architecture.depths(layers, NGRAMS in self.checksums)
-
-    @property
-    def steps(self) -> tuple[Step, ...]:
-        return self.cascade or plain_cascade(len(self.depths))
 
 
 @dataclass(frozen=True)
@@ -74,10 +70,10 @@ class Checkpoint:
         folder = _locate(model)
         try:
             content = (folder / MANIFEST).read_bytes()
-            version = json.loads(content)["format_version"]
-            if version > FORMAT_VERSION:
+            stored = json.loads(content)
+            if (version := stored["format_version"]) > FORMAT_VERSION:
                 raise HasocError(f"{folder} has checkpoint format {version}; upgrade hasoc.")
-            manifest = Manifest.model_validate_json(content)
+            manifest = Manifest.model_validate(migrated(stored))
             for name, expected in manifest.checksums.items():
                 if checksum(folder / name) != expected:
                     raise HasocError(f"{folder / name} is damaged: its checksum does not match.")
@@ -107,13 +103,17 @@ class Checkpoint:
     def swear_list(self) -> SwearList | None:
         return SwearList(**table) if (table := self._table(SWEAR_LIST)) else None
 
+    def ngrams(self) -> Ngrams | None:
+        return Ngrams.load(self.folder / NGRAMS) if NGRAMS in self.manifest.checksums else None
+
     def _table(self, name: str) -> dict[str, Any]:
         is_there = name in self.manifest.checksums
         return json.loads((self.folder / name).read_bytes()) if is_there else {}
 
 
-def graph_file(method: str, leg: int = 0) -> str:
-    return f"{method}_{leg}.onnx" if leg else f"{method}.onnx"
+def graph_file(method: str, block: int = 0) -> str:
+    stem = "refine" if method == "second_stage" else method
+    return f"{stem}_{block}.onnx" if block else f"{stem}.onnx"
 
 
 def checksum(path: Path) -> str:

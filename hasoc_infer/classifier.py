@@ -1,38 +1,37 @@
-"""Texts in, predictions out: preprocess, recall what is known, score the rest."""
+"""Texts in, predictions out."""
 
 import logging
 import math
 import threading
 import time
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
-from cachetools import LRUCache
 
-from hasoc_infer.cascade import with_swearing
+from hasoc_infer.arrays import Numbers
+from hasoc_infer.cascade import Cascade
 from hasoc_infer.checkpoint import Checkpoint
 from hasoc_infer.engines import open_engine
 from hasoc_infer.engines.base import Engine
 from hasoc_infer.errors import HasocError
 from hasoc_infer.inputs import NOTHING, Input, InputMaker, Window
 from hasoc_infer.languages import is_foreign_script, is_foreign_tag, primary_language
+from hasoc_infer.ngrams import spelt_out
 from hasoc_infer.portions import portions
 from hasoc_infer.posts import check_length
 from hasoc_infer.prediction import Flag, Prediction
-from hasoc_infer.scorer import Scorer
+from hasoc_infer.recent import RecentScores, Scores
+from hasoc_infer.scores import logit, second_stage_logits, with_swearing
 from hasoc_infer.stopwatch import Stopwatch
 from hasoc_infer.vectors import SideVectors
 from hasoc_infer.windows import join_windows
 
 log = logging.getLogger(__name__)
 
-Scores = tuple[float, ...]
-
 _CHARACTERS_AT_ONCE = 64_000
-# A row of vectors and scores takes about as much memory as this many characters.
-_ROW_SIZE = 16
-_REMEMBERED_CHARACTERS = 8_000_000
 _DECIMALS = 4
 
 
@@ -46,24 +45,18 @@ class Classifier:
         caution: float = 1.0,
         redis_url: str | None = None,
     ) -> None:
-        self.checkpoint = checkpoint
-        self.engine = engine
+        self.checkpoint, self.engine, self._caution = checkpoint, engine, caution
         self.threshold = checkpoint.manifest.threshold if threshold is None else threshold
         if not 0 <= self.threshold <= 1:
             raise HasocError(f"The threshold must lie between 0 and 1, not {threshold}.")
         if not caution >= 0:
             raise HasocError(f"The caution must be 0 or more, not {caution}.")
-        self._caution = caution
-        self._timed = Stopwatch()
-        self.stage_seconds = self._timed.seconds
-        self._maker = InputMaker.of(checkpoint)
+        self._maker, self._ngrams = InputMaker.of(checkpoint), checkpoint.ngrams()
         self.side_vectors = SideVectors(checkpoint, self._maker, engine, redis_url)
-        self.scorer = Scorer(checkpoint, engine, self._maker, self.side_vectors, self._timed)
-        # Retweets repeat a text. An entry is charged for its text plus its own overhead.
-        self._recent: LRUCache[Input, tuple[Scores, int]] = LRUCache(
-            _REMEMBERED_CHARACTERS, lambda entry: entry[1] + 300
-        )
-        self._lock = threading.Lock()
+        self._recent, self._lock, self._timed = RecentScores(), threading.Lock(), Stopwatch()
+        self.stage_seconds = self._timed.seconds
+        self.stops: Counter[int] = Counter(dict.fromkeys(checkpoint.manifest.depths, 0))
+        """Windows scored, by the number of encoder layers that they took."""
 
     @classmethod
     def load(
@@ -91,48 +84,64 @@ class Classifier:
         with self._lock:
             with self._timed("preprocess"):
                 inputs = [self._maker.prepare(check_length(text)) for text in texts]
-            scores = self._recall_or_score(inputs)
+            scores = self._recent.recall(inputs)
+            unknown = [item for item in dict.fromkeys(inputs) if item not in scores]
+            for new in portions(unknown, Input.size, _CHARACTERS_AT_ONCE):
+                scores |= (fresh := self._score(new))
+                self._recent.remember(fresh)
         tags = [None] * len(inputs) if languages is None else languages
         return [
             Prediction.of(scores[item], self._flags(item, tag))
             for item, tag in zip(inputs, tags, strict=True)
         ]
 
-    def self_test(self) -> None:
-        """Take a text through every step. Warms the engine, and raises if it is broken."""
-        # New each time, so that no cache can answer for it.
-        self.classify([f"good morning {time.time_ns()}"])
-        with self._lock:
-            self._score(
-                [Input("good morning", (), ("good morning",))], threshold=0, caution=math.inf
-            )
-
-    def _recall_or_score(self, inputs: Sequence[Input]) -> dict[Input, Scores]:
-        scores = {item: self._recent[item][0] for item in inputs if item in self._recent}
-        scores[NOTHING] = (0.0,)
-        new = [item for item in dict.fromkeys(inputs) if item not in scores]
-        for chunk in portions(new, _input_size, _CHARACTERS_AT_ONCE):
-            for item, result in zip(
-                chunk, self._score(chunk, self.threshold, self._caution), strict=True
-            ):
-                scores[item] = result
-                self._recent[item] = (result, _input_size(item) + 40 * len(item.emojis))
-        return scores
-
-    def _score(self, inputs: Sequence[Input], threshold: float, caution: float) -> list[Scores]:
+    def _score(self, inputs: Sequence[Input]) -> dict[Input, Scores]:
         with self._timed("tokenize"):
-            each = [self._maker.windows(item.text) for item in inputs]
-        windows = [(item, w) for item, own in zip(inputs, each, strict=True) for w in own]
-        scores = np.concatenate(
-            [
-                self.scorer.score(portion, threshold, caution)
-                for portion in portions(windows, _window_size, _CHARACTERS_AT_ONCE)
-            ]
-        )
+            each = [self._maker.windows(item) for item in inputs]
+        windows = portions(chain(*each), Window.size, _CHARACTERS_AT_ONCE)
+        scores = np.vstack([self._run_cascade(some, self._caution) for some in windows])
         scores = join_windows(scores, [len(own) for own in each])
         scores = with_swearing(scores, np.array([item.swears for item in inputs]))
-        rows = scores.round(_DECIMALS).tolist()
-        return [tuple(row if row[0] >= threshold else row[:1]) for row in rows]
+        return {
+            item: tuple(row if row[0] >= self.threshold else row[:1])
+            for item, row in zip(inputs, scores.round(_DECIMALS).tolist(), strict=True)
+        }
+
+    def _run_cascade(self, windows: Sequence[Window], caution: float) -> Numbers:
+        manifest, swears = self.checkpoint.manifest, np.array([w.of.swears for w in windows])
+        logits = self._ngram_logits(windows)
+        cascade = Cascade(manifest.cascade, manifest.threshold, swears, logits, caution)
+        if self._ngrams:
+            passed = cascade.gate(logits[:, 0], self.threshold)
+            cascade.second_stage(logits[passed, 1:])
+        if len(cascade.waiting):
+            self._encode_until_sure([windows[row] for row in cascade.waiting.tolist()], cascade)
+        self.stops.update(np.take(manifest.depths, cascade.exit_taken).tolist())
+        return cascade.scores
+
+    def _encode_until_sure(self, windows: Sequence[Window], cascade: Cascade) -> None:
+        with self._timed("vectors"):
+            side = self.side_vectors.of([window.of for window in windows])
+        with self._timed("tokenize"):
+            ids = [window.ids or self._maker.tokens(window.text) for window in windows]
+        with self._timed("encode"):
+            encoded = self.engine.encode(ids)
+        for block in range(self.checkpoint.manifest.architecture.blocks):
+            with self._timed("heads"):
+                features = np.concatenate([encoded.vectors, side], axis=2)
+                passed = cascade.gate(logit(self.engine.gate(features, block)), self.threshold)
+                chances = self.engine.second_stage(features[passed], block)
+                going_on = cascade.second_stage(second_stage_logits(chances))
+            if not len(going_on):
+                return
+            with self._timed("encode"):
+                side, encoded = side[going_on], encoded.deeper(going_on)
+
+    def _ngram_logits(self, windows: Sequence[Window]) -> Numbers:
+        if not self._ngrams:
+            return np.zeros((len(windows), self.checkpoint.manifest.architecture.scores))
+        with self._timed("ngrams"):
+            return self._ngrams.logits([spelt_out(w.text, w.of.emojis) for w in windows])
 
     def _flags(self, item: Input, tag: str | None) -> tuple[Flag, ...]:
         manifest = self.checkpoint.manifest
@@ -145,12 +154,15 @@ class Classifier:
             flags += ("unsupported_language",)
         return flags
 
+    @property
+    def mean_layers(self) -> float:
+        return sum(depth * n for depth, n in self.stops.items()) / max(self.stops.total(), 1)
 
-def _input_size(item: Input) -> int:
-    return _ROW_SIZE + len(item.text) + sum(map(len, item.emojis))
-
-
-def _window_size(pair: tuple[Input, Window]) -> int:
-    item, window = pair
-    characters = max(len(window.text), 3 * len(window.ids or ()))
-    return _ROW_SIZE + characters + sum(map(len, item.emojis))
+    def self_test(self) -> None:
+        """Take a text through every part. Warms the engine, and raises if it is broken."""
+        # New each time, so that no cache can answer for it.
+        self.classify([f"good morning {time.time_ns()}"])
+        with self._lock:
+            # Swearing sends it through the second stage.
+            probe = Input("good morning", (), ("good morning",), swears=True)
+            self._run_cascade(self._maker.windows(probe), caution=math.inf)

@@ -34,6 +34,7 @@ _AMBIGUOUS = _pairs(
 _COMMON = _MARKERS | _AMBIGUOUS
 _MARKING_TOKENS = {word + end for word in _MARKERS for end in ("", *".,!?", "..", "...", "!!")}
 _ROMAN = re.compile(r"(?<![\w'’])[a-z]{1,24}(?![\w'’])")
+_BEFORE_SHOULD = re.compile(f"{_ROMAN.pattern}(?= chahi)")
 # Points per word that make a text Hindi: a marker scores two, an ambiguous word one.
 _EVIDENCE = 0.35
 _SAME_SOUND = {"ee": "i", "oo": "u", "ph": "f", "w": "v", "z": "j", "q": "k", "x": "ks", "ei": "e"}
@@ -50,7 +51,10 @@ def sound_keys(roman: str) -> tuple[str, str]:
 
 class Hinglish:
     def __init__(self, spellings: Mapping[str, str]) -> None:
-        """`spellings` maps sound keys to Hindi words, and `=word` to an English word that stays."""
+        """`spellings` maps sound keys to Hindi words, and `=spelling` to a word of either language.
+
+        `>spelling` is the reading before "chahiye" (should), which only an infinitive can have.
+        """
         self._spellings = spellings
         self._remembered = lru_cache(50_000)(self._word)
 
@@ -61,6 +65,8 @@ class Hinglish:
         roman = _ROMAN.findall(text)
         if sum((word in _MARKERS) + (word in _COMMON) for word in roman) < _EVIDENCE * len(roman):
             return text
+        if " chahi" in text:
+            text = _BEFORE_SHOULD.sub(lambda m: self._spellings.get(f">{m[0]}", m[0]), text)
         return _ROMAN.sub(lambda match: self._remembered(match[0]), text)
 
     def _word(self, roman: str) -> str:

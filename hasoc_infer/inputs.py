@@ -8,10 +8,10 @@ import regex
 from tokenizers import Encoding, Tokenizer
 
 from hasoc_infer.architecture import Architecture
+from hasoc_infer.arrays import TokenIds
 from hasoc_infer.checkpoint import Checkpoint
 from hasoc_infer.disguises import Unmasker, plain_letters
 from hasoc_infer.emojis import describe
-from hasoc_infer.engines.base import TokenIds
 from hasoc_infer.hashtags import HashtagSegmenter
 from hasoc_infer.hinglish import Hinglish
 from hasoc_infer.languages import ForeignSpotter
@@ -27,6 +27,8 @@ _INVISIBLE = regex.compile(r"[\p{Default_Ignorable_Code_Point}\ufffd]+")
 # At least a dozen characters, so that an abbreviation is not taken for a sentence.
 _SENTENCE = regex.compile(r"(?s)\S.{12,}?[.!?।](?=\s)|\S.*")
 _LONGEST_SENTENCE = 40
+# Sizes are in characters. A row of vectors and scores takes as much memory as `_ROW_SIZE`.
+_CHARACTERS_PER_TOKEN, _ROW_SIZE = 3, 16
 
 
 class Input(NamedTuple):
@@ -38,11 +40,21 @@ class Input(NamedTuple):
     swears: bool = False
     is_foreign: bool = False
 
+    def size(self) -> int:
+        return _ROW_SIZE + len(self.text) + sum(map(len, self.emojis))
+
 
 class Window(NamedTuple):
+    """As much of an input's text as the encoder takes at once."""
+
+    of: Input
     text: str
     ids: TokenIds | None = None
     """None for a text so short that it fits for certain. It may never need tokens."""
+
+    def size(self) -> int:
+        characters = max(len(self.text), _CHARACTERS_PER_TOKEN * len(self.ids or ()))
+        return _ROW_SIZE + characters + sum(map(len, self.of.emojis))
 
 
 NOTHING = Input("", (), ())
@@ -117,17 +129,18 @@ class InputMaker:
         encoding.truncate(self._room)
         return tuple(self._tokenizer.post_process(encoding).ids)
 
-    def windows(self, text: str) -> list[Window]:
+    def windows(self, item: Input) -> list[Window]:
         """The whole text in one window if it fits, else each distinct sentence in its own.
 
         A full window of harmless prose would drown one abusive sentence.
         """
+        text = item.text
         if len(text.encode()) < self._room and unicodedata.is_normalized("NFKC", text):
-            return [Window(text)]
+            return [Window(item, text)]
         encoding = self._encode(text)
         if len(encoding) <= self._room:
-            return [Window(text, tuple(self._tokenizer.post_process(encoding).ids))]
-        windows: dict[Window, None] = {}
+            return [Window(item, text, tuple(self._tokenizer.post_process(encoding).ids))]
+        parts: dict[tuple[str, TokenIds], None] = {}
         longest = min(_LONGEST_SENTENCE, self._room)
         for sentence in dict.fromkeys(_SENTENCE.findall(text)):
             encoding = self._encode(sentence)
@@ -135,8 +148,8 @@ class InputMaker:
             first = self._tokenizer.post_process(encoding)
             for part in (first, *first.overflowing):
                 spans = [span for span in part.offsets if span != (0, 0)] or [(0, 0)]
-                windows[Window(sentence[spans[0][0] : spans[-1][1]], tuple(part.ids))] = None
-        return list(windows)
+                parts[sentence[spans[0][0] : spans[-1][1]], tuple(part.ids)] = None
+        return [Window(item, *part) for part in parts]
 
     def _encode(self, text: str) -> Encoding:
         return self._tokenizer.encode(text, add_special_tokens=False)

@@ -7,11 +7,10 @@ from torch import Tensor, nn
 from transformers import PreTrainedModel
 
 from hasoc_infer.architecture import Architecture
-from hasoc_infer.prediction import ABUSES
 
 
 class Network(nn.Module):
-    """An encoder cut into legs. After each, two heads read the text, emoji and hashtag vectors."""
+    """An encoder in blocks. After each, two heads read the text, emoji and hashtag vectors."""
 
     def __init__(
         self,
@@ -36,37 +35,38 @@ class Network(nn.Module):
             return head(self.width, architecture.head_width, outputs, dropout)
 
         self.gate = new_head(1)
-        second_stage = len(ABUSES) + architecture.threats
-        self.category = new_head(second_stage)
+        self.category = new_head(architecture.scores - 1)
         self.early_gates = nn.ModuleList(new_head(1) for _ in architecture.exits)
-        self.early_categories = nn.ModuleList(new_head(second_stage) for _ in architecture.exits)
+        self.early_categories = nn.ModuleList(
+            new_head(architecture.scores - 1) for _ in architecture.exits
+        )
         self.gates: list[nn.Module] = [*self.early_gates, self.gate]
         self.categories: list[nn.Module] = [*self.early_categories, self.category]
 
-    def advance(self, leg: int, values: Tensor, mask: Tensor | None) -> tuple[Tensor, Tensor]:
-        """A leg's pooled vectors and token states, from token ids or the last leg's states.
+    def advance(self, block: int, values: Tensor, mask: Tensor | None) -> tuple[Tensor, Tensor]:
+        """A block's pooled vectors and token states, from token ids or the last block's states.
 
         `mask` marks the real tokens, and is None where nothing is padded.
         """
         if exits := self.architecture.exits:
-            states = values if leg else self.encoder.get_submodule("embeddings")(values)
+            states = values if block else self.encoder.get_submodule("embeddings")(values)
             bounds = (0, *exits, self.encoder.config.num_hidden_layers)
             visible = None if mask is None else mask[:, None, None, :]
-            for layer in range(bounds[leg], bounds[leg + 1]):
+            for layer in range(bounds[block], bounds[block + 1]):
                 states = self.encoder.get_submodule(f"encoder.layer.{layer}")(states, visible)
         else:
             states = self.encoder(input_ids=values, attention_mask=mask).last_hidden_state
         return _pool(states, self.architecture.pooling, mask), states
 
     def encode(self, ids: Tensor, mask: Tensor | None = None) -> Tensor:
-        """The first leg alone, which also embeds emoji and hashtags."""
+        """The first block alone, which also embeds emoji and hashtags."""
         return self.advance(0, ids, mask)[0]
 
-    def encode_each_leg(self, ids: Tensor, mask: Tensor | None = None) -> Tensor:
-        """Shape (rows, legs, width)."""
+    def encode_each_block(self, ids: Tensor, mask: Tensor | None = None) -> Tensor:
+        """Shape (rows, blocks, width)."""
         values, vectors = ids, []
-        for leg in range(self.architecture.legs):
-            pooled, values = self.advance(leg, values, mask)
+        for block in range(self.architecture.blocks):
+            pooled, values = self.advance(block, values, mask)
             vectors.append(pooled)
         return torch.stack(vectors, 1)
 
@@ -76,7 +76,7 @@ class Network(nn.Module):
         return _pool(states, "mean", mask)
 
     def logits(self, features: Tensor) -> Tensor:
-        """From features of shape (rows, legs, width): each leg's gate and second stage."""
+        """From features of shape (rows, blocks, width): each block's gate and second stage."""
         heads = zip(self.gates, self.categories, features.unbind(1), strict=True)
         return torch.stack([torch.cat([gate(x), category(x)], 1) for gate, category, x in heads], 1)
 
@@ -96,26 +96,26 @@ class Ensemble(nn.Module):
         for network in self.networks:
             yield from filter(None, (network.encoder, network.frozen_copy))
 
-    def encode(self, values: Tensor, mask: Tensor | None = None, leg: int = 0) -> list[Tensor]:
-        """The vectors, and the states too unless this leg is the last."""
+    def encode(self, values: Tensor, mask: Tensor | None = None, block: int = 0) -> list[Tensor]:
+        """The vectors, and the states too unless this block is the last."""
         each = [
-            network.advance(leg, values[:, :, i] if leg else values, mask)
+            network.advance(block, values[:, :, i] if block else values, mask)
             for i, network in enumerate(self.networks)
         ]
         vectors = torch.stack([pooled for pooled, _ in each], 1)
-        if leg == len(self.networks[0].architecture.exits):
+        if block == len(self.networks[0].architecture.exits):
             return [vectors]
         return [vectors, torch.stack([states for _, states in each], 2)]
 
     def encode_frozen(self, ids: Tensor, mask: Tensor | None = None) -> Tensor:
         return torch.stack([network.encode_frozen(ids, mask) for network in self.networks], 1)
 
-    def gate(self, features: Tensor, leg: int = 0) -> Tensor:
-        logits = [network.gates[leg](features[:, i]) for i, network in enumerate(self.networks)]
+    def gate(self, features: Tensor, block: int = 0) -> Tensor:
+        logits = [network.gates[block](features[:, i]) for i, network in enumerate(self.networks)]
         return torch.cat(logits, 1).sigmoid().mean(1)
 
-    def refine(self, features: Tensor, leg: int = 0) -> Tensor:
-        logits = [net.categories[leg](features[:, i]) for i, net in enumerate(self.networks)]
+    def second_stage(self, features: Tensor, block: int = 0) -> Tensor:
+        logits = [net.categories[block](features[:, i]) for i, net in enumerate(self.networks)]
         each = torch.stack(logits, 1)
         if not self.networks[0].architecture.threats:
             return each.softmax(2).mean(1)

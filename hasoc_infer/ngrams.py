@@ -1,4 +1,4 @@
-"""A linear model on character n-grams: a cheap first opinion, and unlike the encoder's."""
+"""A linear model on character n-grams: a cheap first exit, and unlike the encoder."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file, save_file
 
-from hasoc_infer.engines.base import Floats
+from hasoc_infer.arrays import Floats
 
 # The checkpoint format depends on these four.
 _BUCKET_BITS = 18

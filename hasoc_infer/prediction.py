@@ -4,16 +4,16 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 Label = Literal["HOF", "NOT"]
-Abuse = Literal["HATE", "OFFN", "PRFN"]
-Category = Literal[Abuse, "NONE"]
+HofCategory = Literal["HATE", "OFFN", "PRFN"]
+Category = Literal[HofCategory, "NONE"]
 Flag = Literal["no_text", "unsupported_language"]
 
 LABELS: tuple[Label, ...] = get_args(Label)
-ABUSES: tuple[Abuse, ...] = get_args(Abuse)
+HOF_CATEGORIES: tuple[HofCategory, ...] = get_args(HofCategory)
 CATEGORIES: tuple[Category, ...] = get_args(Category)
 
-# A row of scores holds HOF, each of `ABUSES`, and then a threat if the checkpoint knows those.
-SHARES = slice(1, 1 + len(ABUSES))
+# A row of scores holds HOF, each of `HOF_CATEGORIES`, then a threat if the checkpoint knows those.
+SHARES = slice(1, 1 + len(HOF_CATEGORIES))
 THREAT = slice(SHARES.stop, None)
 
 
@@ -22,7 +22,7 @@ class Prediction:
     label: Label
     hof_score: float
     category: Category
-    category_scores: dict[Abuse, float] | None
+    category_scores: dict[HofCategory, float] | None
     flags: tuple[Flag, ...] = ()
     threat_score: float | None = None
     """None where the second stage did not run, or the checkpoint did not learn threats."""
@@ -32,6 +32,6 @@ class Prediction:
         """From a row of scores, which holds HOF alone for a text that the gate stopped."""
         if len(scores) == 1:
             return cls("NOT", scores[0], "NONE", None, flags)
-        shares = dict(zip(ABUSES, scores[SHARES], strict=True))
+        shares = dict(zip(HOF_CATEGORIES, scores[SHARES], strict=True))
         category = max(shares, key=shares.__getitem__)
         return cls("HOF", scores[0], category, shares, flags, next(iter(scores[THREAT]), None))

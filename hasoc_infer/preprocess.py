@@ -33,7 +33,7 @@ _HASHTAG_RUN = regex.compile(r"(?<!\w)(?:#(?!\d++(?!\w))\w++)+")
 
 
 @dataclass(frozen=True, slots=True)
-class Tweet:
+class Preprocessed:
     cleaned: str
     """The text without links, handles, emoji and a leading RT. Smileys and numbers stay in it."""
     hashtags: list[str]
@@ -69,7 +69,7 @@ def preprocess(
     *,
     spell_out_hashtags: bool = True,
     respell: Callable[[str], str] = str,
-) -> Tweet:
+) -> Preprocessed:
     """A hashtag often serves as a word of the sentence, so by default its words stay in place.
 
     `respell` is applied once links and handles are gone, so that it cannot break one up.
@@ -105,4 +105,6 @@ def preprocess(
     text = respell(text)
     if "#" in text:
         text = _HASHTAG_RUN.sub(take_hashtags, text)
-    return Tweet(" ".join(text.split()), hashtags, segments, emojis, urls, mentions, reserved_words)
+    return Preprocessed(
+        " ".join(text.split()), hashtags, segments, emojis, urls, mentions, reserved_words
+    )

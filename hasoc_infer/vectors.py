@@ -1,15 +1,18 @@
 """The mean emoji and hashtag vectors of each text: from memory, else Redis, else the encoder."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import numpy as np
 from cachetools import LRUCache
 from safetensors.numpy import load_file
 
+from hasoc_infer.architecture import Architecture
+from hasoc_infer.arrays import Floats
 from hasoc_infer.checkpoint import EMOJI_TABLE, Checkpoint
-from hasoc_infer.engines.base import Engine, Floats
+from hasoc_infer.engines.base import Engine
 from hasoc_infer.inputs import Input, InputMaker
 
 if TYPE_CHECKING:
@@ -17,7 +20,7 @@ if TYPE_CHECKING:
 
 MEMORY_BYTES = 32 * 2**20
 # A phrase's name in the caches starts with the encoder that embeds it.
-_OWN, _FROZEN = "e", "f"
+OWN, FROZEN = "e", "f"
 
 
 class SideVectors:
@@ -29,8 +32,7 @@ class SideVectors:
         self._maker = maker
         self._engine = engine
         self._memory: LRUCache[str, Floats] = LRUCache(MEMORY_BYTES, lambda vector: vector.nbytes)
-        self._tag_prefix = _FROZEN if manifest.architecture.hashtags == "frozen-copy" else _OWN
-        self._emoji_table: dict[str, Floats] | None = None
+        self._emoji_table: dict[str, Floats] = {}
         if manifest.architecture.emoji == "word2vec":
             self._emoji_table = load_file(checkpoint.folder / EMOJI_TABLE)
         self._redis: RedisStore | None = None
@@ -43,23 +45,15 @@ class SideVectors:
     def of(self, inputs: Sequence[Input]) -> Floats:
         """Shape (inputs, members, emoji width + hashtag width)."""
         manifest = self._manifest
-        hashtags = [[self._tag_prefix + tag for tag in item.hashtags] for item in inputs]
-        if self._emoji_table is None:
-            emojis = [[_OWN + name for name in item.emojis] for item in inputs]
-            emoji_vectors = vectors = self._look_up(emojis + hashtags)
-        else:
-            emojis = [list(item.emojis) for item in inputs]
-            emoji_vectors, vectors = self._emoji_table, self._look_up(hashtags)
-        return np.concatenate(
-            [
-                mean_vectors(emojis, emoji_vectors, (manifest.members, manifest.emoji_width)),
-                mean_vectors(hashtags, vectors, (manifest.members, manifest.hashtag_width)),
-            ],
-            axis=2,
+        return side_vectors(
+            inputs,
+            manifest.architecture,
+            self._look_up,
+            self._emoji_table,
+            (manifest.members, manifest.emoji_width, manifest.hashtag_width),
         )
 
-    def _look_up(self, groups: Sequence[Sequence[str]]) -> dict[str, Floats]:
-        names = dict.fromkeys(name for group in groups for name in group)
+    def _look_up(self, names: Sequence[str]) -> dict[str, Floats]:
         found = {name: self._memory[name] for name in names if name in self._memory}
         self.lookups["memory"] += len(found)
         for tier, fetch in (("redis", self._read_redis), ("computed", self._compute)):
@@ -78,12 +72,10 @@ class SideVectors:
     def _compute(self, names: Sequence[str]) -> dict[str, Floats]:
         computed: dict[str, Floats] = {}
         engine = self._engine
-        for prefix in (_OWN, _FROZEN):
+        for prefix in (OWN, FROZEN):
             if own := [name for name in names if name[0] == prefix]:
                 ids = [self._maker.tokens(name[1:]) for name in own]
-                vectors = (
-                    engine.encode(ids).vectors if prefix == _OWN else engine.encode_frozen(ids)
-                )
+                vectors = engine.encode(ids).vectors if prefix == OWN else engine.encode_frozen(ids)
                 # Copied, or one cached row would keep its whole batch alive.
                 computed.update(zip(own, map(np.copy, vectors), strict=True))
         if self._redis:
@@ -91,7 +83,36 @@ class SideVectors:
         return computed
 
 
-def mean_vectors(
+def side_vectors(
+    inputs: Sequence[Input],
+    architecture: Architecture,
+    embed: Callable[[Sequence[str]], Mapping[str, Floats]],
+    emoji_table: Mapping[str, Floats],
+    sizes: tuple[int, int, int],
+) -> Floats:
+    """Each input's mean emoji vector, then its mean hashtag vector, for serving and training alike.
+
+    `embed` is asked once, for all distinct phrases. `sizes` are the members and the two widths.
+    """
+    members, emoji_width, hashtag_width = sizes
+    prefix = FROZEN if architecture.hashtags == "frozen-copy" else OWN
+    hashtags = [[prefix + tag for tag in item.hashtags] for item in inputs]
+    if architecture.emoji == "word2vec":
+        emojis = [list(item.emojis) for item in inputs]
+        emoji_vectors, vectors = emoji_table, embed([*dict.fromkeys(chain(*hashtags))])
+    else:
+        emojis = [[OWN + name for name in item.emojis] for item in inputs]
+        emoji_vectors = vectors = embed([*dict.fromkeys(chain(*emojis, *hashtags))])
+    return np.concatenate(
+        [
+            _means(emojis, emoji_vectors, (members, emoji_width)),
+            _means(hashtags, vectors, (members, hashtag_width)),
+        ],
+        axis=2,
+    )
+
+
+def _means(
     groups: Sequence[Sequence[str]], vectors: Mapping[str, Floats], shape: tuple[int, ...]
 ) -> Floats:
     """The mean of each group's known vectors, or zeros where it has none."""

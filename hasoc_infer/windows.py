@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hasoc_infer.cascade import Numbers
+from hasoc_infer.arrays import Numbers
 from hasoc_infer.prediction import THREAT
 
 # Each further window is a further chance of a false alarm, so the odds shrink with their number.

@@ -12,7 +12,7 @@ from hasoc_infer.errors import HasocError
 from hasoc_infer.files import FileOptions, Refusal, Row, open_binary, read_rows
 from hasoc_infer.files.columns import column_key
 from hasoc_infer.languages import primary_language
-from hasoc_infer.prediction import ABUSES, CATEGORIES, LABELS, Category, Label
+from hasoc_infer.prediction import CATEGORIES, HOF_CATEGORIES, LABELS, Category, Label
 
 log = logging.getLogger(__name__)
 
@@ -30,14 +30,18 @@ class Example:
     task1: Label | None = None
     task2: Category | None = None
     fields: Mapping[str, object] = field(default_factory=dict, compare=False)
-    taught: tuple[float, ...] | None = None
-    """A teacher's score for HOF, for each of `ABUSES` given HOF, and for a threat if it has one."""
+    teacher_scores: tuple[float, ...] | None = None
+    """For HOF, for each of `HOF_CATEGORIES` given HOF, and for a threat if the teacher has that."""
     threat: bool | None = None
 
     @property
-    def abuse(self) -> int | None:
+    def category_index(self) -> int | None:
         """The second stage's target. Where the two tasks' labels contradict, there is none."""
-        return ABUSES.index(self.task2) if self.task1 == "HOF" and self.task2 in ABUSES else None
+        return (
+            HOF_CATEGORIES.index(self.task2)
+            if self.task1 == "HOF" and self.task2 in HOF_CATEGORIES
+            else None
+        )
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from hasoc_infer.engines.base import Floats, TokenIds
+from hasoc_infer.arrays import Floats, TokenIds
 from hasoc_infer.engines.batching import Encode, encode_in_batches
 from hasoc_infer.inputs import Input
 from hasoc_infer.network import Network
-from hasoc_infer.vectors import mean_vectors
+from hasoc_infer.vectors import FROZEN, OWN, side_vectors
 from training.model import Model
 
 FrozenVectors = dict[tuple[str, TokenIds], Floats]
@@ -23,54 +23,51 @@ _FROZEN_TOKEN_BUDGET = 1024
 
 class Features:
     def __init__(
-        self, model: Model, network: Network, encoder_is_frozen: bool, frozen: FrozenVectors
+        self,
+        model: Model,
+        network: Network,
+        encoder_is_frozen: bool = False,
+        frozen: FrozenVectors | None = None,
     ) -> None:
         self.network = network
         self.device = next(network.parameters()).device
         self._emoji_table = model.emoji_table
         self._encoder_is_frozen = encoder_is_frozen
-        self._frozen = frozen
+        self._frozen = {} if frozen is None else frozen
         self.ids: Callable[[str], TokenIds] = cache(model.maker.tokens)
 
     def __call__(self, inputs: Sequence[Input]) -> Tensor:
-        """Shape (inputs, legs, width)."""
+        """Shape (inputs, blocks, width)."""
         network, architecture = self.network, self.network.architecture
-        emojis, hashtags = [i.emojis for i in inputs], [i.hashtags for i in inputs]
-        own = emojis * (architecture.emoji == "encoder") + hashtags * (
-            architecture.hashtags == "encoder"
-        )
-        emoji_vectors = hashtag_vectors = self._embed(own, frozen_copy=False)
-        if architecture.emoji == "word2vec":
-            emoji_vectors = self._emoji_table
-        if architecture.hashtags == "frozen-copy":
-            hashtag_vectors = self._embed(hashtags, frozen_copy=True)
-        side = np.hstack(
-            [
-                mean_vectors(emojis, emoji_vectors, (network.emoji_width,)),
-                mean_vectors(hashtags, hashtag_vectors, (network.hashtag_width,)),
-            ]
-        )
-        on_each_leg = (
-            torch.from_numpy(side).to(self.device)[:, None].expand(-1, architecture.legs, -1)
-        )
-        return torch.cat([self._encode_texts(inputs), on_each_leg], 2)
+        sizes = (1, network.emoji_width, network.hashtag_width)
+        side = side_vectors(inputs, architecture, self._embed_named, self._emoji_table, sizes)
+        on_each_block = torch.from_numpy(side).to(self.device).expand(-1, architecture.blocks, -1)
+        return torch.cat([self._encode_texts(inputs), on_each_block], 2)
 
     def _encode_texts(self, inputs: Sequence[Input]) -> Tensor:
         if self._encoder_is_frozen:
-            vectors = self._embed([[item.text for item in inputs]], frozen_copy=False)
-            only_leg = np.stack([vectors[item.text][None] for item in inputs])
-            return torch.from_numpy(only_leg).to(self.device)
+            vectors = self._embed([item.text for item in inputs], frozen_copy=False)
+            only_block = np.stack([vectors[item.text][None] for item in inputs])
+            return torch.from_numpy(only_block).to(self.device)
         sequences = [self.ids(item.text) for item in inputs]
         budget = _TOKEN_BUDGET if torch.is_grad_enabled() else _FROZEN_TOKEN_BUDGET
-        return encode_in_batches(self.network.encode_each_leg, sequences, budget, self.device)
+        return encode_in_batches(self.network.encode_each_block, sequences, budget, self.device)
 
-    def _embed(self, groups: Sequence[Sequence[str]], *, frozen_copy: bool) -> dict[str, Floats]:
+    def _embed_named(self, names: Sequence[str]) -> dict[str, Floats]:
+        vectors: dict[str, Floats] = {}
+        for prefix in (OWN, FROZEN):
+            phrases = [name[1:] for name in names if name[0] == prefix]
+            embedded = self._embed(phrases, frozen_copy=prefix == FROZEN)
+            vectors |= {prefix + phrase: vector for phrase, vector in embedded.items()}
+        return vectors
+
+    def _embed(self, phrases: Sequence[str], *, frozen_copy: bool) -> dict[str, Floats]:
         """Each phrase's vector as serving will see it: no dropout, and no gradient."""
         network = self.network
         encode = network.encode_frozen if frozen_copy else network.encode
         pooling = "mean" if frozen_copy else network.architecture.pooling
         known = self._frozen if frozen_copy or self._encoder_is_frozen else {}
-        keys = {phrase: (pooling, self.ids(phrase)) for group in groups for phrase in group}
+        keys = {phrase: (pooling, self.ids(phrase)) for phrase in phrases}
         if missing := [key for key in dict.fromkeys(keys.values()) if key not in known]:
             vectors = self._without_dropout(encode, [ids for _, ids in missing])
             known.update(zip(missing, vectors, strict=True))
@@ -87,7 +84,7 @@ class Features:
 
     @torch.no_grad()
     def logits(self, inputs: Sequence[Input]) -> Floats:
-        """Per input and leg: the gate's logit, then each abuse's."""
+        """Per input and block: the gate's logit, then the second stage's."""
         self.network.eval()
         place = {item: row for row, item in enumerate(dict.fromkeys(inputs))}
         logits = self.network.logits(self(list(place))).cpu().numpy()

@@ -21,6 +21,7 @@ from training.sampling import epoch_batches
 log = logging.getLogger(__name__)
 
 SAVE_EVERY_S = 180.0
+_LOG_EVERY_S = 60
 _WARM_UP_SHARE = 0.1
 _ROLLBACK_FACTOR = 0.1
 _SMALLEST_RATE = 1e-12
@@ -74,6 +75,7 @@ class Trainer:
         lengths = [len(self._features.ids(item.text)) for item in self._inputs]
         if self._recipe.freeze == "encoder":
             self._features(self._inputs)  # Once, in full batches; the steps then only look up.
+        logged = time.monotonic()
         while self.position.step < self._steps and not self._rate_is_spent():
             epoch, done = divmod(self.position.step, self._steps_per_epoch)
             self._network.train()
@@ -82,6 +84,10 @@ class Trainer:
                 self._save_if_due()
                 self._step(rows)
                 progress.advance(bar)
+                if not progress.console.is_terminal and time.monotonic() - logged >= _LOG_EVERY_S:
+                    logged, left = time.monotonic(), progress.tasks[-1].time_remaining or 0
+                    place = f"{title}, step {self.position.step} of {self._steps}"
+                    log.info("%s: about %d minutes left.", place, math.ceil(left / 60))
             self._end_epoch()
             log.info(
                 "%s, epoch %d: validation macro-F1 %.1f", title, epoch + 1, self.position.scores[-1]

@@ -19,26 +19,28 @@ class TwoStageLoss:
         targets = torch.tensor(targets_of(examples, balanced=recipe.balance == "weights")).to(
             device
         )
-        hof, abuses, smoothing = targets[:, 0], targets[:, SHARES], recipe.label_smoothing
+        hof, categories, smoothing = targets[:, 0], targets[:, SHARES], recipe.label_smoothing
         self._hof = hof * (1 - smoothing) + smoothing / 2
-        self._abuses = abuses * (1 - smoothing) + smoothing * abuses.mean(1, keepdim=True)
+        self._categories = categories * (1 - smoothing) + smoothing * categories.mean(
+            1, keepdim=True
+        )
         self._threats = targets[:, THREAT]
 
     def __call__(self, logits: Tensor, rows: list[int]) -> Tensor:
-        """`logits` has the shape (rows, legs, scores). Early legs also learn from the last."""
-        hof, abuses, threats = self._hof[rows], self._abuses[rows], self._threats[rows]
+        """`logits` has the shape (rows, blocks, scores). Early blocks also learn from the last."""
+        hof, categories, threats = self._hof[rows], self._categories[rows], self._threats[rows]
         *early, last = logits.float().unbind(1)
-        loss = _cross_entropy(last, hof, abuses, threats)
+        loss = _cross_entropy(last, hof, categories, threats)
         chance, shares = last[:, 0].detach().sigmoid(), last[:, SHARES].detach().softmax(1)
-        hof, abuses = (hof + chance) / 2, (abuses + chance[:, None] * shares) / 2
-        for leg in early:
-            loss = loss + _EARLY_WEIGHT * _cross_entropy(leg, hof, abuses, threats)
+        hof, categories = (hof + chance) / 2, (categories + chance[:, None] * shares) / 2
+        for block in early:
+            loss = loss + _EARLY_WEIGHT * _cross_entropy(block, hof, categories, threats)
         return loss
 
 
-def _cross_entropy(logits: Tensor, hof: Tensor, abuses: Tensor, threats: Tensor) -> Tensor:
+def _cross_entropy(logits: Tensor, hof: Tensor, categories: Tensor, threats: Tensor) -> Tensor:
     gate = binary_cross_entropy_with_logits(logits[:, 0], hof)
-    category = (abuses * logits[:, SHARES].log_softmax(1)).sum(1).mean()
+    category = (categories * logits[:, SHARES].log_softmax(1)).sum(1).mean()
     odds = logits[:, THREAT]
     threat = (threats[:, :1] * logsigmoid(odds) + threats[:, 1:] * logsigmoid(-odds)).sum(1).mean()
     return gate - category - threat

@@ -6,9 +6,9 @@ from functools import cached_property
 from safetensors.numpy import load_file
 
 from hasoc_infer.architecture import Architecture
-from hasoc_infer.cascade import Step
-from hasoc_infer.checkpoint import EMOJI_TABLE, MODEL_CARD, NGRAMS, Checkpoint
-from hasoc_infer.engines.base import Floats
+from hasoc_infer.arrays import Floats
+from hasoc_infer.checkpoint import EMOJI_TABLE, MODEL_CARD, Checkpoint
+from hasoc_infer.exits import Exit, uncalibrated_exits
 from hasoc_infer.inputs import InputMaker
 from hasoc_infer.network import Ensemble
 from hasoc_infer.ngrams import Ngrams
@@ -24,7 +24,8 @@ class Model:
     hindi_spellings: dict[str, str] = field(default_factory=dict)
     emoji_table: dict[str, Floats] = field(default_factory=dict)
     ngrams: Ngrams | None = None
-    cascade: tuple[Step, ...] = ()
+    cascade: tuple[Exit, ...] = ()
+    """Empty until it is calibrated."""
     threshold: float = 0.5
     languages: list[str] = field(default_factory=list)
     scripts: list[str] = field(default_factory=list)
@@ -41,7 +42,7 @@ class Model:
             checkpoint.word_counts(),
             checkpoint.hindi_spellings(),
             {k: v[0] for k, v in load_file(folder / EMOJI_TABLE).items()} if has_table else {},
-            Ngrams.load(folder / NGRAMS) if NGRAMS in manifest.checksums else None,
+            checkpoint.ngrams(),
             manifest.cascade,
             manifest.threshold,
             manifest.languages,
@@ -58,6 +59,10 @@ class Model:
     def depths(self) -> list[int]:
         layers = self.ensemble.networks[0].encoder.config.num_hidden_layers
         return self.architecture.depths(layers, self.ngrams is not None)
+
+    @property
+    def exits(self) -> tuple[Exit, ...]:
+        return self.cascade or uncalibrated_exits(len(self.depths))
 
     @cached_property
     def maker(self) -> InputMaker:

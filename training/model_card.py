@@ -22,7 +22,9 @@ def model_card(
         for path, rows in sources.items()
     ]
     hidden_size = model.ensemble.networks[0].encoder.config.hidden_size
-    settings = recipe.model_dump(exclude={"architecture"}) | asdict(model.architecture)
+    settings = recipe.model_dump(exclude={"architecture", "emoji_vectors"}) | asdict(
+        model.architecture
+    )
     settings["learning_rate"] = f"{recipe.rate_for(hidden_size):.2g}"
     settings["threshold"] = model.threshold
     settings["encoder"] = _without_local_path(recipe.encoder)
@@ -43,7 +45,9 @@ def model_card(
         "In fp32, on the rows that also chose the threshold and the cascade.",
         _table(("Task", "Language", "Rows", "Macro-F1", "95% interval"), scores),
     ]
-    if not teachers and all(row.abuse is None for rows in sources.values() for row in rows):
+    if not teachers and all(
+        row.category_index is None for rows in sources.values() for row in rows
+    ):
         sections.append(
             "No row named a category, so this training taught the second stage nothing."
         )

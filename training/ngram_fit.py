@@ -5,10 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import optimize, sparse
 
-from hasoc_infer.cascade import Numbers
+from hasoc_infer.arrays import Numbers
 from hasoc_infer.inputs import Input
 from hasoc_infer.ngrams import BUCKETS, Ngrams, buckets_of, spelt_out
-from hasoc_infer.prediction import ABUSES
 from training.targets import cross_entropy
 
 _TEXTS_AT_ONCE = 4096
@@ -16,12 +15,12 @@ _PENALTY = 0.3
 _ITERATIONS = 60
 
 
-def blank_ngrams(inputs: Sequence[Input], threats: bool = False) -> Ngrams:
+def blank_ngrams(inputs: Sequence[Input], scores: int) -> Ngrams:
     """No weights yet, but the rarity of each bucket among these texts."""
     distinct = list(dict.fromkeys(inputs))
     seen = sum(np.bincount(buckets_of(texts)[0], minlength=BUCKETS) for texts in _chunks(distinct))
     rarity = 1 + np.log((1 + len(distinct)) / (1 + seen))
-    weights = np.zeros((BUCKETS + 1, 1 + len(ABUSES) + threats), np.float32)
+    weights = np.zeros((BUCKETS + 1, scores), np.float32)
     return Ngrams(rarity.astype(np.float32), weights)
 
 

@@ -1,5 +1,6 @@
 """Everything that can vary between two trainings."""
 
+from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
@@ -21,9 +22,11 @@ class Recipe(BaseModel):
     early_exits: bool = True
     """Add heads after a sixth, a third and two thirds of the layers, where easy texts leave."""
     ngrams: bool = True
-    """Add a linear model on character n-grams, as a first and second opinion."""
+    """Add a linear model on character n-grams, as the first exit and in each later blend."""
     swear_words: bool | None = None
     """Whether any word of the project's list makes a text HOF. None keeps a checkpoint's list."""
+    emoji_vectors: Path | None = None
+    """A word2vec file, for an architecture that takes its emoji from one."""
     freeze: Literal["nothing", "words", "encoder"] = "words"
     """Frozen word embeddings keep unseen words in line with seen ones, and train faster."""
     epochs: int = 3

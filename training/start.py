@@ -25,16 +25,16 @@ from training.word_counts import count_words
 _LOG_ODDS_OF_A_THREAT = -3.0
 
 
-def starting_model(
-    recipe: Recipe, texts: Iterable[str], languages: Collection[str], emoji_vectors: Path | None
-) -> Model:
+def starting_model(recipe: Recipe, texts: Iterable[str], languages: Collection[str]) -> Model:
     """A checkpoint keeps its own architecture and word counts; a bare encoder gets new heads."""
     if recipe.encoder == "bundled" or Path(recipe.encoder, MANIFEST).exists():
         if recipe.layers:
             raise HasocError("--layers applies to a Hugging Face encoder, not to a checkpoint.")
         model = Model.of(Checkpoint.open(recipe.encoder), recipe.dropout)
+        if model.hindi_spellings:
+            model = replace(model, hindi_spellings=hindi_spellings(model.word_counts))
     else:
-        model = _from_encoder(recipe, texts, languages, emoji_vectors)
+        model = _from_encoder(recipe, texts, languages)
     return with_swear_list(model, recipe.swear_words)
 
 
@@ -65,15 +65,13 @@ def with_threats(model: Model) -> Model:
     return replace(model, ngrams=wider, cascade=())
 
 
-def _from_encoder(
-    recipe: Recipe, texts: Iterable[str], languages: Collection[str], emoji_vectors: Path | None
-) -> Model:
+def _from_encoder(recipe: Recipe, texts: Iterable[str], languages: Collection[str]) -> Model:
     architecture = recipe.architecture
     emoji_table = {}
     if architecture.emoji == "word2vec":
-        if emoji_vectors is None:
+        if recipe.emoji_vectors is None:
             raise HasocError("This recipe needs a word2vec file of emoji vectors.")
-        emoji_table = read_emoji_vectors(emoji_vectors)
+        emoji_table = read_emoji_vectors(recipe.emoji_vectors)
     try:
         tokenizer = AutoTokenizer.from_pretrained(recipe.encoder).backend_tokenizer
         config = AutoConfig.from_pretrained(recipe.encoder)

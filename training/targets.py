@@ -1,7 +1,7 @@
 """What each row should teach.
 
-A row of targets holds the chance of HOF, the weight of each abuse, and the weights for and against
-a threat. Weights are zero where the row does not say.
+A row of targets holds the chance of HOF, the weight of each category, and the weights for and
+against a threat. Weights are zero where the row does not say.
 """
 
 from collections import defaultdict
@@ -9,9 +9,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hasoc_infer.cascade import Numbers, log_shares, sigmoid, softmax
-from hasoc_infer.engines.base import Floats
-from hasoc_infer.prediction import ABUSES, SHARES, THREAT
+from hasoc_infer.arrays import Floats, Numbers
+from hasoc_infer.prediction import HOF_CATEGORIES, SHARES, THREAT
+from hasoc_infer.scores import log_shares, sigmoid, softmax
 from training.data import Example
 
 
@@ -33,28 +33,28 @@ def targets_of(examples: Sequence[Example], *, balanced: bool) -> Floats:
 
 def cross_entropy(logits: Numbers, targets: Numbers) -> tuple[float, Numbers]:
     """The summed loss of these logits, and its gradient."""
-    hof, abuses, threat = targets[:, :1], targets[:, SHARES], targets[:, -2:-1]
+    hof, categories, threat = targets[:, :1], targets[:, SHARES], targets[:, -2:-1]
     says = targets[:, THREAT].sum(1, keepdims=True)
     gate, shares, odds = logits[:, :1], softmax(logits[:, SHARES]), logits[:, THREAT]
     loss = (
         (np.logaddexp(0, gate) - hof * gate).sum()
-        - (abuses * log_shares(shares)).sum()
+        - (categories * log_shares(shares)).sum()
         + (says * np.logaddexp(0, odds) - threat * odds).sum()
     )
-    of_shares = shares * abuses.sum(1, keepdims=True) - abuses
+    of_shares = shares * categories.sum(1, keepdims=True) - categories
     return float(loss), np.hstack([sigmoid(gate) - hof, of_shares, says * sigmoid(odds) - threat])
 
 
 def _target(example: Example) -> np.ndarray:
     """A label and the teachers count equally."""
-    opinions: list[list[float]] = []
+    sources: list[list[float]] = []
     if example.task1:
-        abuses = [example.abuse == i for i in range(len(ABUSES))]
+        categories = [example.category_index == i for i in range(len(HOF_CATEGORIES))]
         is_mild = example.task1 == "NOT" or example.task2 == "PRFN"
         threat = False if example.threat is None and is_mild else example.threat
-        opinions.append([example.task1 == "HOF", *abuses, threat is True, threat is False])
-    if taught := example.taught:
-        threats = [*taught[THREAT], *(1 - chance for chance in taught[THREAT])] or [0, 0]
-        opinions.append([taught[0], *(taught[0] * share for share in taught[SHARES]), *threats])
-    mean: np.ndarray = np.mean(opinions, axis=0)
+        sources.append([example.task1 == "HOF", *categories, threat is True, threat is False])
+    if scores := example.teacher_scores:
+        threats = [*scores[THREAT], *(1 - chance for chance in scores[THREAT])] or [0, 0]
+        sources.append([scores[0], *(scores[0] * share for share in scores[SHARES]), *threats])
+    mean: np.ndarray = np.mean(sources, axis=0)
     return mean

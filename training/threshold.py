@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hasoc_infer.cascade import Numbers
+from hasoc_infer.arrays import Numbers
 from training.data import Example
 from training.evaluation.metrics import decide, overall_f1
 

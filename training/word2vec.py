@@ -5,7 +5,7 @@ from pathlib import Path
 import emoji
 import numpy as np
 
-from hasoc_infer.engines.base import Floats
+from hasoc_infer.arrays import Floats
 from hasoc_infer.errors import HasocError
 
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from hasoc_infer import Prediction
 from hasoc_infer.posts import MAX_CHARACTERS, Post
-from hasoc_infer.prediction import Abuse, Category, Flag, Label
+from hasoc_infer.prediction import Category, Flag, HofCategory, Label
 
 Score = Annotated[float, Field(ge=0, le=1)]
 
@@ -50,7 +50,7 @@ class LabelledEvent(BaseModel):
     label: Label
     hof_score: Score
     category: Category
-    category_scores: dict[Abuse, Score] | None = Field(description="Null for NOT.")
+    category_scores: dict[HofCategory, Score] | None = Field(description="Null for NOT.")
     flags: list[Flag] = Field(description="Reasons to trust the label less.")
     model: str = Field(description="The checkpoint's name and fingerprint.")
     labelled_at: str = Field(json_schema_extra={"format": "date-time"})

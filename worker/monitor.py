@@ -73,7 +73,7 @@ class Monitor:
         stages["publish",] = publish_s
         _add(metrics.STAGE_SECONDS, stages)
         _add(metrics.VECTOR_LOOKUPS, self._growth(self._classifier.side_vectors.lookups))
-        _add(metrics.STOPS, self._growth(self._classifier.scorer.stops))
+        _add(metrics.STOPS, self._growth(self._classifier.stops))
 
     def _growth(self, totals: Mapping[Any, float]) -> dict[tuple[Any, ...], float]:
         before = self._reported

@@ -3,20 +3,15 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
-import numpy as np
-from numpy.typing import NDArray
-
-Floats = NDArray[np.float32]
-Rows = NDArray[np.intp]
-TokenIds = tuple[int, ...]
+from hasoc_infer.arrays import Floats, Rows, TokenIds
 
 
 class Encoded(NamedTuple):
-    """Texts after one leg of the encoder."""
+    """Texts after one block of the encoder."""
 
     vectors: Floats
     deeper: Callable[[Rows], "Encoded"]
-    """Takes some of these texts through the next leg."""
+    """Takes some of these texts through the next block."""
 
 
 class Engine(Protocol):
@@ -29,6 +24,6 @@ class Engine(Protocol):
 
     def encode_frozen(self, sequences: Sequence[TokenIds]) -> Floats: ...
 
-    def gate(self, features: Floats, leg: int) -> Floats: ...
+    def gate(self, features: Floats, block: int) -> Floats: ...
 
-    def refine(self, features: Floats, leg: int) -> Floats: ...
+    def second_stage(self, features: Floats, block: int) -> Floats: ...

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from hasoc_infer.engines.base import Rows, TokenIds
+from hasoc_infer.arrays import Rows, TokenIds
 
 Encode = Callable[[Tensor, Tensor], Tensor]
 

@@ -6,8 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import onnxruntime
 
+from hasoc_infer.arrays import Floats, TokenIds
 from hasoc_infer.checkpoint import WEIGHTS, Checkpoint, graph_file
-from hasoc_infer.engines.base import Encoded, Floats, TokenIds
+from hasoc_infer.engines.base import Encoded
 from hasoc_infer.engines.cores import usable_cores
 
 
@@ -32,22 +33,22 @@ class OnnxEngine:
         }
 
     def encode(self, sequences: Sequence[TokenIds]) -> Encoded:
-        return self._leg(0, _as_arrays(sequences))
+        return self._block(0, _as_arrays(sequences))
 
     def encode_frozen(self, sequences: Sequence[TokenIds]) -> Floats:
         outputs = self._run_each(graph_file("encode_frozen"), _as_arrays(sequences))
         return np.concatenate([vector for (vector,) in outputs])
 
-    def gate(self, features: Floats, leg: int) -> Floats:
-        return self._run(graph_file("gate", leg), features)[0]
+    def gate(self, features: Floats, block: int) -> Floats:
+        return self._run(graph_file("gate", block), features)[0]
 
-    def refine(self, features: Floats, leg: int) -> Floats:
-        return self._run(graph_file("refine", leg), features)[0]
+    def second_stage(self, features: Floats, block: int) -> Floats:
+        return self._run(graph_file("second_stage", block), features)[0]
 
-    def _leg(self, leg: int, texts: Sequence[np.ndarray]) -> Encoded:
-        outputs = self._run_each(graph_file("encode", leg), texts)
+    def _block(self, block: int, texts: Sequence[np.ndarray]) -> Encoded:
+        outputs = self._run_each(graph_file("encode", block), texts)
         vectors = np.concatenate([output[0] for output in outputs])
-        return Encoded(vectors, lambda rows: self._leg(leg + 1, [outputs[r][1] for r in rows]))
+        return Encoded(vectors, lambda rows: self._block(block + 1, [outputs[r][1] for r in rows]))
 
     def _run_each(self, graph: str, texts: Sequence[np.ndarray]) -> list[list[Floats]]:
         outputs: list[list[Floats]] = [[] for _ in texts]

@@ -7,7 +7,8 @@ from functools import partial
 import torch
 from torch import Tensor
 
-from hasoc_infer.engines.base import Encoded, Floats, Rows, TokenIds
+from hasoc_infer.arrays import Floats, Rows, TokenIds
+from hasoc_infer.engines.base import Encoded
 from hasoc_infer.engines.batching import Packed, run_in_batches
 from hasoc_infer.network import Ensemble
 
@@ -31,26 +32,30 @@ class TorchEngine:
                 encoder.bfloat16()
 
     def encode(self, sequences: Sequence[TokenIds]) -> Encoded:
-        return self._leg(0, Packed.of(sequences, self._device))
+        return self._block(0, Packed.of(sequences, self._device))
 
     def encode_frozen(self, sequences: Sequence[TokenIds]) -> Floats:
         texts = Packed.of(sequences, self._device)
         return self._run(lambda ids, mask: [self.ensemble.encode_frozen(ids, mask)], texts)[0]
 
     @torch.inference_mode()
-    def gate(self, features: Floats, leg: int) -> Floats:
-        return self.ensemble.gate(torch.from_numpy(features).to(self._device), leg).cpu().numpy()
+    def gate(self, features: Floats, block: int) -> Floats:
+        return self.ensemble.gate(torch.from_numpy(features).to(self._device), block).cpu().numpy()
 
     @torch.inference_mode()
-    def refine(self, features: Floats, leg: int) -> Floats:
-        return self.ensemble.refine(torch.from_numpy(features).to(self._device), leg).cpu().numpy()
+    def second_stage(self, features: Floats, block: int) -> Floats:
+        return (
+            self.ensemble.second_stage(torch.from_numpy(features).to(self._device), block)
+            .cpu()
+            .numpy()
+        )
 
-    def _leg(self, leg: int, texts: Packed) -> Encoded:
-        vectors, states = self._run(partial(self.ensemble.encode, leg=leg), texts)
+    def _block(self, block: int, texts: Packed) -> Encoded:
+        vectors, states = self._run(partial(self.ensemble.encode, block=block), texts)
 
         def deeper(rows: Rows) -> Encoded:
             assert states is not None
-            return self._leg(leg + 1, states.only(rows))
+            return self._block(block + 1, states.only(rows))
 
         return Encoded(vectors, deeper)
 

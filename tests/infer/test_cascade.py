@@ -15,7 +15,7 @@ TEXTS = list(DataReader().texts(SAMPLE))
 
 def run(bundled, **options):
     classifier = Classifier(bundled.checkpoint, bundled.engine, **options)
-    return classifier.classify(TEXTS), classifier.scorer.mean_layers
+    return classifier.classify(TEXTS), classifier.mean_layers
 
 
 def test_caution_sets_the_depth_and_the_default_keeps_the_labels(bundled):

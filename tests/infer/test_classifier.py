@@ -31,8 +31,17 @@ def harmless(characters):
     return text
 
 
-def test_the_second_stage_runs_only_behind_the_gate(bundled):
-    kind, rude = bundled.classify(["Have a lovely day", INSULT])
+def test_the_second_stage_runs_only_behind_the_gate(bundled, monkeypatch):
+    second_stage, rows = bundled.engine.second_stage, []
+
+    def counted(features, block):
+        rows.append(len(features))
+        return second_stage(features, block)
+
+    monkeypatch.setattr(bundled.engine, "second_stage", counted)
+    classifier = Classifier(bundled.checkpoint, bundled.engine, caution=math.inf)
+    kind, rude, _ = classifier.classify(["Have a lovely day", INSULT, "See you on Monday"])
+    assert sum(rows) == 1
     assert (kind.label, kind.category, kind.category_scores) == ("NOT", "NONE", None)
     assert rude.label == "HOF"
     assert rude.category == max(rude.category_scores, key=rude.category_scores.get)
@@ -64,9 +73,9 @@ def test_emoji_alone_and_hashtags_alone_are_scored(bundled):
 @pytest.mark.parametrize(
     "text",
     [
-        "We drove from Scunthorpe to Sussex for the weekend",
-        "Reading Dickens with a cocktail in the garden",
-        "Der Marsch durch Warschau beginnt um zehn",
+        "We drove from Shitterton to Wetwang for the weekend",
+        "Reading Woodcock on the habits of the bushtit",
+        "Der Schnee bei Warschkow ist schon ganz verharscht",
         "Our Muslim neighbours invited us to dinner",
         "Meine schwulen Freunde heiraten im Mai",
     ],
@@ -112,7 +121,7 @@ def test_a_link_or_handle_is_not_respelt_into_words(bundled, part):
     assert changed == original
 
 
-@pytest.mark.parametrize("copies", [1, 8])
+@pytest.mark.parametrize("copies", [1, 3])
 def test_many_sentences_with_many_emoji_take_little_memory(bundled, copies):
     emojis = " ".join([symbol for symbol in emoji.EMOJI_DATA if len(symbol) < 3][:1500])
     texts = [

@@ -43,10 +43,10 @@ def test_running_out_of_gpu_memory_halves_the_batch(bundled):
     engine = TorchEngine(load_ensemble(bundled.checkpoint), "cpu")
     encode, room = engine.ensemble.encode, 300
 
-    def cramped(ids, mask, leg):
+    def cramped(ids, mask, block):
         if ids.numel() > room:
             raise torch.OutOfMemoryError
-        return encode(ids, mask, leg)
+        return encode(ids, mask, block)
 
     engine.ensemble.encode = cramped
     assert len(engine.encode([(0, *range(10, 28), 2)] * 40).vectors) == 40

@@ -135,7 +135,8 @@ def test_a_run_up_to_the_limit_ends(prefix, unit):
     """Backtracking would hang here. benchmarks/scaling.py measures how the time grows."""
     tweet = parts(f"{prefix}{unit * (49_900 // len(unit))}x fine")
     assert tweet.cleaned.endswith("fine")
-    assert all(isinstance(found, list) for found in (tweet.smileys, tweet.numbers))
+    ending = parts(f"{tweet.cleaned} :) 42")
+    assert (ending.smileys[-1], ending.numbers[-1]) == (":)", "42")
 
 
 @given(st.text("abcxyzäöüßÄÖÜ कखगि्ँोी।.,!?'", max_size=200))

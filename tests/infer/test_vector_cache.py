@@ -1,5 +1,6 @@
 import math
 import signal
+from concurrent.futures import Future
 
 import pytest
 
@@ -76,6 +77,20 @@ def test_a_frozen_or_absent_redis_changes_nothing_and_is_then_left_alone(load, w
     assert caplog.text.count("Redis failed") == 1
     warm.kill()
     assert load(warm.url).classify(TEXTS) == load().classify(TEXTS)
+
+
+def test_a_batch_waits_100_ms_for_a_frozen_redis(redis_server, monkeypatch):
+    store, result, waits = redis_store.RedisStore(redis_server.url, "test"), Future.result, []
+
+    def recorded(future, timeout=None):
+        waits.append(timeout)
+        return result(future, timeout)
+
+    monkeypatch.setattr(Future, "result", recorded)
+    redis_server.process.send_signal(signal.SIGSTOP)
+    assert store.read(["a"]) == store.read(["b"]) == {}
+    assert waits == [0.1]
+    redis_server.kill()
 
 
 def test_the_memory_tier_is_bounded(load, monkeypatch):

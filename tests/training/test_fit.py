@@ -10,9 +10,11 @@ from hasoc_infer.checkpoint import MODEL_CARD, Checkpoint
 from tests.toy import toy_rows, train_command, write_rows
 from training import fit, loop
 from training.data import DataReader, Example, assign_folds
-from training.fit import Workshop
 from training.model import Model
+from training.predict import probabilities
 from training.recipe import Recipe
+from training.resume import ResumeFiles
+from training.runtime import Runtime
 from training.sampling import epoch_batches
 
 
@@ -22,8 +24,8 @@ def examples(count, seed=0):
     ]
 
 
-def workshop(folder=None):
-    return Workshop(Progress(disable=True), state_folder=folder)
+def fitted_to(*arguments, resume_in=None):
+    return fit.fit(Runtime(Progress(disable=True), resume=ResumeFiles(resume_in)), *arguments)
 
 
 def weights(fitted):
@@ -40,7 +42,7 @@ def test_a_fitted_checkpoint_has_learnt_both_stages_and_has_a_card(tiny_checkpoi
 
 def test_training_and_serving_give_the_same_scores(tiny_checkpoint):
     texts = [example.text for example in examples(50, seed=9)]
-    trained = workshop().probabilities(Model.of(Checkpoint.open(tiny_checkpoint)), Recipe(), texts)
+    trained = probabilities(Model.of(Checkpoint.open(tiny_checkpoint)), texts)
     served = Classifier.load(tiny_checkpoint, device="cpu").classify(texts)
     assert [p.hof_score for p in served] == pytest.approx(trained[:, 0], abs=0.02)
 
@@ -49,7 +51,7 @@ def test_an_interrupted_training_ends_where_an_unbroken_one_does(
     tiny_encoder, tmp_path, monkeypatch
 ):
     recipe, rows = Recipe(encoder=str(tiny_encoder), epochs=2), examples(150)
-    unbroken = workshop().fit(recipe, rows)
+    unbroken = fitted_to(recipe, rows)
     step, steps = loop.Trainer._step, []
 
     def interrupted_once(self, batch):
@@ -61,22 +63,22 @@ def test_an_interrupted_training_ends_where_an_unbroken_one_does(
     monkeypatch.setattr(loop, "SAVE_EVERY_S", 0)
     monkeypatch.setattr(loop.Trainer, "_step", interrupted_once)
     with pytest.raises(KeyboardInterrupt):
-        workshop(tmp_path).fit(recipe, rows)
-    resumed = workshop(tmp_path).fit(recipe, rows)
+        fitted_to(recipe, rows, resume_in=tmp_path)
+    resumed = fitted_to(recipe, rows, resume_in=tmp_path)
     assert steps[6:10] == [6, 7, 7, 8]
     assert torch.equal(weights(resumed), weights(unbroken))
     assert not torch.equal(
-        weights(workshop(tmp_path).fit(recipe.changed(seed=1), rows)), weights(resumed)
+        weights(fitted_to(recipe.changed(seed=1), rows, resume_in=tmp_path)), weights(resumed)
     )
 
 
 def test_a_worse_epoch_is_rolled_back_until_the_rate_is_spent(tiny_encoder, monkeypatch):
     recipe = Recipe(encoder=str(tiny_encoder), schedule="rollback", learning_rate=2e-5, epochs=1)
-    after_one_epoch = workshop().fit(recipe, examples(60))
+    after_one_epoch = fitted_to(recipe, examples(60))
     falling = iter(range(100, 0, -1))
     monkeypatch.setattr(fit, "overall_f1", lambda *_: next(falling))
     assert torch.equal(
-        weights(workshop().fit(recipe.changed(epochs=50), examples(60))), weights(after_one_epoch)
+        weights(fitted_to(recipe.changed(epochs=50), examples(60))), weights(after_one_epoch)
     )
     assert next(falling) == 100 - 1 - 8  # Eight cuts take 2e-5 below 1e-12.
 
@@ -84,7 +86,7 @@ def test_a_worse_epoch_is_rolled_back_until_the_rate_is_spent(tiny_encoder, monk
 def test_task_a_alone_can_continue_the_bundled_checkpoint(bundled, caplog):
     rows = [Example(e.text, None, e.task1) for e in examples(20)]
     with caplog.at_level(logging.WARNING):
-        fitted = workshop().fit(Recipe(encoder="bundled", epochs=1), rows, rows[:3])
+        fitted = fitted_to(Recipe(encoder="bundled", epochs=1), rows, rows[:3])
     assert "3 validation rows are also training rows" in caplog.text
     assert "only the gate is trained" in caplog.text
     assert fitted.model.languages == bundled.checkpoint.manifest.languages
@@ -104,6 +106,37 @@ def test_a_student_learns_from_its_teacher_what_no_label_says(
     predictions = Classifier.load(tmp_path / "student").classify(e.text for e in unseen)
     assert sum(p.category == e.task2 for p, e in zip(predictions, unseen, strict=True)) >= 90
     assert "| teachers | tiny |" in (tmp_path / "student" / MODEL_CARD).read_text()
+
+
+def test_a_threat_column_teaches_a_checkpoint_that_knew_none(tiny_checkpoint, tmp_path):
+    def rows(count, seed):
+        return [r | {"threat": r["task2"] == "HATE"} for r in toy_rows(count, seed=seed)]
+
+    file, out = write_rows(tmp_path / "rows.jsonl", rows(600, 0)), tmp_path / "out"
+    options = ["--encoder", tiny_checkpoint, "--epochs", 6, "--swear-words"]
+    train_command("fit", file, *options, "--out", out)
+    unseen = rows(60, 9)
+    before, after = (
+        Classifier.load(model).classify(row["text"] for row in unseen)
+        for model in (tiny_checkpoint, out)
+    )
+    assert {p.threat_score for p in before} == {None}
+    assert [p.threat_score is None for p in after] == [p.label == "NOT" for p in after]
+    assert [(p.threat_score or 0) >= 0.5 for p in after] == [row["threat"] for row in unseen]
+
+    train_command("export", out, "--no-swear-words", "--out", tmp_path / "lenient")
+    strict, lenient = (
+        Classifier.load(model).classify(["the train was lovely today, shit"])[0]
+        for model in (out, tmp_path / "lenient")
+    )
+    assert (strict.category, lenient.category) == ("PRFN", "NONE")
+
+
+def test_progress_is_logged_where_no_bar_can_be_drawn(tiny_encoder, monkeypatch, caplog):
+    monkeypatch.setattr(loop, "_LOG_EVERY_S", 0)
+    with caplog.at_level(logging.INFO, "training.loop"):
+        fitted_to(Recipe(encoder=str(tiny_encoder), epochs=1), examples(60))
+    assert "Training, step 1 of 2: about" in caplog.text
 
 
 def test_fit_refuses_to_write_among_other_files(tiny_encoder, tmp_path):
@@ -145,7 +178,7 @@ def test_labels_are_read_in_the_usual_spellings(tmp_path):
         "Text;Task 1;task_2\na;hof;\nb;0;\nc;;hate\nd;HOF;NONE\ne;;\n"
     )
     rows = DataReader().read_labelled(file)
-    assert [(r.task1, r.task2, r.abuse) for r in rows] == [
+    assert [(r.task1, r.task2, r.category_index) for r in rows] == [
         ("HOF", None, None),
         ("NOT", "NONE", None),
         ("HOF", "HATE", 0),

@@ -7,6 +7,7 @@ import pytest
 from tests.toy import toy_rows, train_command, write_rows
 from training.data import Example
 from training.mixing import lexicon
+from training.mixing.labels import digest
 from training.mixing.lexicon import LISTS, Lexicon
 from training.mixing.mixture import Mixture
 from training.mixing.variations import VARIATIONS
@@ -58,11 +59,76 @@ def test_no_held_out_tweet_reaches_training_even_as_a_retweet(tmp_path):
         ("[outputs]\nx = [{ fiel = 'a' }]", "outputs.x.0.file"),
         ("[outputs]\nx = [{ file = 'a', vary = ['shout'] }]", "shout is none of"),
         ("[outputs]\n'../x' = []", "not a plain file name"),
+        ("corrections = ['mix.toml']\n[outputs]\nx = []", "not a readable TSV file"),
         ("[outputs]\nx = [{ file = 'absent.csv' }]", "absent.csv"),
     ],
 )
 def test_a_faulty_mixture_is_refused_with_its_cause(tmp_path, mixture, words):
     assert words in mixed(tmp_path, mixture, status=1).stderr
+
+
+def labels_in(folder, output="train"):
+    rows = map(json.loads, (folder / "out" / f"{output}.jsonl").read_text().splitlines())
+    return {row["text"]: (row["task1"], row["task2"], row["threat"]) for row in rows}
+
+
+def test_a_sources_own_columns_become_labels(tmp_path):
+    (tmp_path / "own.csv").write_text(
+        "text,Rude,racist,violent\na,0,0,0\nb,true,0.7,0\nc,1,,\nd,0,0,0.5\ne,0.2,0,0\n"
+    )
+    mixture = """
+    [labels."own.csv"]
+    HATE = ["racist"]
+    OFFN = ["rude"]
+    threat = "violent"
+    otherwise_harmless = true
+    [outputs]
+    train = [{ file = "own.csv", only = "labelled" }]
+    """
+    mixed(tmp_path, mixture)
+    assert labels_in(tmp_path) == {
+        "a": ("NOT", "NONE", False),
+        "b": ("HOF", "HATE", False),
+        "c": ("HOF", "OFFN", None),
+        "d": ("HOF", None, True),
+    }
+    assert "no column angry" in mixed(tmp_path, mixture.replace("rude", "angry"), status=1).stderr
+
+
+def test_corrections_and_swearing_overrule_a_sources_labels(tmp_path):
+    texts = ["RT @a: See you soon!", "oh sh*t", "a train"]
+    write_rows(tmp_path / "a.jsonl", [{"text": text, "task1": "NOT"} for text in texts])
+    (tmp_path / "c.tsv").write_text(
+        f"digest\tcategory\tthreat\n{digest('see you soon')}\tOFFN\t1\n"
+    )
+    outputs = """[outputs]
+    train = [{ file = 'a.jsonl' }]
+    few = [{ file = 'a.jsonl', only = 'corrected' }]"""
+    mixed(tmp_path, f"swear_words = true\ncorrections = ['c.tsv']\n{outputs}")
+    assert [labels_in(tmp_path)[text] for text in texts] == [
+        ("HOF", "OFFN", True),
+        ("HOF", "PRFN", False),
+        ("NOT", "NONE", None),
+    ]
+    assert list(labels_in(tmp_path, "few")) == texts[:1]
+
+
+def test_one_side_of_a_translation_is_read_in_its_language(tmp_path):
+    write_rows(tmp_path / "pairs.jsonl", [{"en": "Good morning", "de": "Guten Morgen"}])
+    mixed(tmp_path, "[outputs]\ntrain = [{ file = 'pairs.jsonl', side = 'de' }]")
+    row = json.loads((tmp_path / "out/train.jsonl").read_text())
+    assert (row["text"], row["lang"]) == ("Guten Morgen", "de")
+
+
+def test_a_written_set_of_contrasts_is_held_out_whole(tmp_path):
+    rows = [{"set": f"s{n // 2}", "text": f"row {n}", "task1": "NOT"} for n in range(100)]
+    write_rows(tmp_path / "a.jsonl", rows)
+    mixed(
+        tmp_path, "held_out = { 'a.jsonl' = 0.3 }\n[outputs]\nvalidation = [{ file = 'a.jsonl' }]"
+    )
+    held_out = {int(text.split()[1]) for text in labels_in(tmp_path, "validation")}
+    assert 10 < len(held_out) < 50
+    assert held_out == {n ^ 1 for n in held_out}
 
 
 def test_the_bundled_mixture_reads_no_test_set():
@@ -71,7 +137,10 @@ def test_the_bundled_mixture_reads_no_test_set():
 
 
 def test_a_row_that_is_not_hate_counts_as_harmless_only_without_a_rude_word(vary):
-    rows = [Example(text, "en", fields={"hateful": False}) for text in ("a clown", "a train")]
+    rows = [
+        Example(text, "en", fields={"hateful": False})
+        for text in ("a clown", "a fucking train", "a train")
+    ]
     assert vary("settle-not-hateful", rows) == [Example("a train", "en", "NOT", "NONE")]
     assert vary("keep-friendly", rows) == [Example("a train", "en", "NOT", "NONE")]
 

@@ -8,7 +8,6 @@ import click
 from hasoc_infer.checkpoint import Checkpoint
 from training.commands.common import FILE, FOLDER, progress_bars, require_train_extra, with_reader
 from training.data import DataReader
-from training.recipe import Recipe
 
 
 @click.command()
@@ -42,8 +41,9 @@ def export(
     require_train_extra()
     from training.export.save import check_destination, save_checkpoint
     from training.export.trim import trim_vocabulary
-    from training.fit import Workshop, calibrated
+    from training.fit import calibrated
     from training.model import Model
+    from training.predict import exit_logits
     from training.start import with_swear_list
 
     check_destination(out)
@@ -55,8 +55,8 @@ def export(
         with progress_bars() as progress:
             progress.add_task("Calibrating", total=None)
             inputs = [loaded.maker.prepare(example.text) for example in held_out]
-            opinions = Workshop(progress).opinions(loaded, Recipe(), inputs)
-        loaded = calibrated(loaded, held_out, opinions).model
+            rows = list(zip(held_out, inputs, strict=True))
+            loaded = calibrated(loaded, rows, exit_logits(loaded, inputs)).model
     if threshold is not None:
         loaded = replace(loaded, threshold=threshold)
     checkpoint = save_checkpoint(loaded, out, name or source.manifest.name)

@@ -91,23 +91,25 @@ def _train(
     examples = [example for own in sources.values() for example in own]
     held_out = [example for path in validation for example in reader.read_labelled(path)]
     require_train_extra()
-    from training.distill import taught
+    from training.distill import with_teacher_scores
     from training.export.save import STATE_FOLDER, check_destination, save_checkpoint
-    from training.fit import Workshop
+    from training.fit import fit as fit_model
     from training.model_card import model_card
+    from training.resume import ResumeFiles
+    from training.runtime import Runtime
 
     check_destination(out)
     recipe, name = recipe.changed(**changes), name or out.resolve().name
     with progress_bars() as progress:
-        workshop = Workshop(progress, choose_device(device), out / STATE_FOLDER)
+        runtime = Runtime(progress, choose_device(device), ResumeFiles(out / STATE_FOLDER))
         if teachers:
-            examples = taught(examples, teachers, workshop)
+            examples = with_teacher_scores(examples, teachers, runtime)
         more_texts = (text for path in corpus for text in reader.texts(path))
-        fitted = workshop.fit(recipe, examples, held_out, more_texts)
+        fitted = fit_model(runtime, recipe, examples, held_out, more_texts)
         progress.add_task("Exporting", total=None)
         card = model_card(name, recipe, sources, fitted, teachers)
         checkpoint = save_checkpoint(replace(fitted.model, card=card), out, name)
-    workshop.forget_progress()
+    runtime.resume.remove()
     Console().print(scores_table("Validation macro-F1", [(name, fitted.validation)]))
     click.echo(
         f"On average they took {fitted.mean_layers:.1f} of {fitted.model.depths[-1]} layers."

@@ -38,19 +38,20 @@ def reproduce(
     """Run the papers' systems, and print their scores beside the papers' own."""
     require_train_extra()
     from training.export.save import STATE_FOLDER
-    from training.fit import Workshop
     from training.papers.perspective import run_perspective
     from training.papers.run import run_system
+    from training.resume import ResumeFiles
+    from training.runtime import Runtime
 
     folder, results = DataFolder(data), list[Result]()
     with progress_bars() as progress:
-        workshop = Workshop(progress, choose_device(device), out and out / STATE_FOLDER)
+        runtime = Runtime(progress, choose_device(device), ResumeFiles(out and out / STATE_FOLDER))
         for name in recipes:
             if name == PERSPECTIVE:
                 results += run_perspective(folder)
             for system in STUDIES.get(name, []):
                 recipe = system.recipe.changed(**changes)
-                results.append(run_system(system, recipe, folder, workshop, out))
+                results.append(run_system(system, recipe, folder, runtime, out))
     Console().print(results_table(results))
     click.echo(notes(results))
-    workshop.forget_progress()
+    runtime.resume.remove()

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from hasoc_infer.cascade import Numbers
-from hasoc_infer.prediction import ABUSES, CATEGORIES, LABELS, SHARES
+from hasoc_infer.arrays import Numbers
+from hasoc_infer.prediction import CATEGORIES, HOF_CATEGORIES, LABELS, SHARES
 from training.data import Example
 
 Counts = NDArray[np.int64]
@@ -40,7 +40,9 @@ class TaskScore:
 
 def decide(probabilities: Numbers, threshold: float) -> list[Decision]:
     return [
-        ("HOF", ABUSES[int(row[SHARES].argmax())]) if row[0] >= threshold else ("NOT", "NONE")
+        ("HOF", HOF_CATEGORIES[int(row[SHARES].argmax())])
+        if row[0] >= threshold
+        else ("NOT", "NONE")
         for row in probabilities
     ]
 
@@ -100,5 +102,5 @@ def overall_f1(examples: Sequence[Example], decisions: Sequence[Decision]) -> fl
 
 def _tasks(examples: Sequence[Example]) -> str:
     """NOT implies NONE, but that alone does not make a set one with categories."""
-    has_categories = any(example.task2 in ABUSES for example in examples)
+    has_categories = any(example.task2 in HOF_CATEGORIES for example in examples)
     return "AB" if has_categories else "A" * any(example.task1 for example in examples)

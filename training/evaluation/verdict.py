@@ -56,7 +56,7 @@ def judge(
 ) -> Verdict:
     predictions = in_portions(classifier, [example.text for example in examples], on_progress)
     pairs = list(zip(examples, predictions, strict=True))
-    mean_layers = classifier.scorer.mean_layers
+    mean_layers = classifier.mean_layers
     flagged = [e.text for e, p in pairs if with_disguises and p.label == "HOF"]
     labelled = [(e, p) for e, p in pairs if e.task1 and not is_hatecheck(e)]
     unlabelled = [p for e, p in pairs if not e.task1 and not is_hatecheck(e)]

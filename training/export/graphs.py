@@ -17,29 +17,29 @@ _SMALLEST_SHARED_BYTES = 1024
 
 
 class _Method(nn.Module):
-    def __init__(self, ensemble: Ensemble, name: str, leg: int) -> None:
+    def __init__(self, ensemble: Ensemble, name: str, block: int) -> None:
         super().__init__()
-        self.ensemble, self.name, self.options = ensemble, name, {"leg": leg} if leg else {}
+        self.ensemble, self.name, self.options = ensemble, name, {"block": block} if block else {}
 
     def forward(self, values: Tensor) -> object:
         return getattr(self.ensemble, self.name)(values, **self.options)
 
 
 def write_graphs(ensemble: Ensemble, weights: Path) -> None:
-    """One graph per method and leg of the ensemble, beside `weights`."""
+    """One graph per method and block of the ensemble, beside `weights`."""
     first, members = ensemble.networks[0], len(ensemble.networks)
     ids = (torch.zeros((1, 8), dtype=torch.int64), 1)
     states = (torch.zeros((1, 8, members, first.encoder.config.hidden_size)), 1)
     features = (torch.zeros((3, members, first.width)), 0)
     samples = {("encode_frozen", 0): ids} if first.frozen_copy else {}
-    for leg in range(first.architecture.legs):
-        samples["encode", leg] = states if leg else ids
-        samples["gate", leg] = samples["refine", leg] = features
+    for block in range(first.architecture.blocks):
+        samples["encode", block] = states if block else ids
+        samples["gate", block] = samples["second_stage", block] = features
     places = _places(weights)
-    for (name, leg), (sample, free_axis) in samples.items():
-        graph = _trace(_Method(ensemble, name, leg).eval(), sample, free_axis)
+    for (name, block), (sample, free_axis) in samples.items():
+        graph = _trace(_Method(ensemble, name, block).eval(), sample, free_axis)
         _point_at(graph, weights.name, places)
-        (weights.parent / graph_file(name, leg)).write_bytes(graph.SerializeToString())
+        (weights.parent / graph_file(name, block)).write_bytes(graph.SerializeToString())
 
 
 def _trace(method: _Method, sample: Tensor, free_axis: int) -> onnx.ModelProto:

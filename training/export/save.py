@@ -87,7 +87,7 @@ def _write(model: Model, folder: Path, name: str) -> None:
         emoji_width=first.emoji_width,
         hashtag_width=first.hashtag_width,
         threshold=model.threshold,
-        cascade=model.cascade,
+        cascade=model.exits,
         languages=model.languages,
         scripts=model.scripts,
         encoder_config=json.loads(first.encoder.config.to_json_string()),
@@ -106,7 +106,9 @@ def _check_against(model: Model, checkpoint: Checkpoint) -> None:
     engine = OnnxEngine(checkpoint)
     for ids in map(model.maker.tokens, _PROBES):
         networks = model.ensemble.eval().networks
-        expected = torch.cat([net.encode_each_leg(torch.tensor([ids]))[0, -1] for net in networks])
+        expected = torch.cat(
+            [net.encode_each_block(torch.tensor([ids]))[0, -1] for net in networks]
+        )
         encoded = engine.encode([ids])
         for _ in model.architecture.exits:
             encoded = encoded.deeper(np.arange(1))

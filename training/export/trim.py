@@ -12,6 +12,7 @@ from torch import nn
 
 from hasoc_infer.emojis import describe
 from hasoc_infer.errors import HasocError
+from hasoc_infer.inputs import Input
 from hasoc_infer.languages import count_scripts
 from training.model import Model
 
@@ -48,7 +49,7 @@ def _usage(model: Model, texts: Iterable[str]) -> Counter[int]:
     usage: Counter[int] = Counter()
 
     def count(text: str, weight: int) -> None:
-        for window in model.maker.windows(text):
+        for window in model.maker.windows(Input(text, (), ())):
             for piece in window.ids or model.maker.tokens(window.text):
                 usage[piece] += weight
 

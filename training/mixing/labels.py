@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict
 
 from hasoc_infer.errors import HasocError
 from hasoc_infer.files.columns import column_key
-from hasoc_infer.prediction import ABUSES, CATEGORIES, Category
+from hasoc_infer.prediction import CATEGORIES, HOF_CATEGORIES, Category
 from training.data import Example
 
 _NOT_WORDING = regex.compile(r"^RT\b|https?://\S+|@\w+|\W")
@@ -33,13 +33,13 @@ class LabelColumns(BaseModel):
     def label(self, row: Example) -> Example:
         shares = {
             name: max((_share(row, column) or 0 for column in getattr(self, name)), default=0)
-            for name in (*ABUSES, "HOF")
+            for name in (*HOF_CATEGORIES, "HOF")
         }
         threat = _share(row, self.threat) if self.threat else None
         row = replace(row, task1=None, task2=None, threat=None if threat is None else threat >= 0.5)
-        for abuse in ABUSES:
-            if shares[abuse] >= 0.5:
-                return replace(row, task1="HOF", task2=abuse)
+        for category in HOF_CATEGORIES:
+            if shares[category] >= 0.5:
+                return replace(row, task1="HOF", task2=category)
         if shares["HOF"] >= 0.5 or row.threat:
             return replace(row, task1="HOF")
         if self.otherwise_harmless and not any(shares.values()) and not threat:

@@ -1,36 +1,40 @@
 """Train one of the papers' systems, and score it on the test sets."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from training.evaluation.metrics import decide, scores_by_language
 from training.export.save import check_destination, save_checkpoint
-from training.fit import Workshop
+from training.fit import fit
 from training.model_card import model_card
 from training.papers.data_folder import DataFolder
 from training.papers.results import Result
 from training.papers.studies import Figures, System
+from training.predict import probabilities
 from training.recipe import Recipe
+from training.runtime import Runtime
 
 
 def run_system(
-    system: System, recipe: Recipe, data: DataFolder, workshop: Workshop, out: Path | None
+    system: System, recipe: Recipe, data: DataFolder, runtime: Runtime, out: Path | None
 ) -> Result:
     """`recipe` is the system's own, with whatever the user changed."""
     languages = [language for group in system.groups for language in group]
     train = {language: data.hasoc(language, "train") for language in languages}
     test = {language: data.hasoc(language, "test") for language in languages}
     if recipe.architecture.emoji == "word2vec":
-        workshop.emoji_vectors = data.emoji2vec()
+        recipe = recipe.changed(emoji_vectors=data.emoji2vec())
     scores: Figures = {}
     for group in system.groups:
         name = system.name if len(system.groups) == 1 else f"{system.name}-{group[0]}"
         if out:
             check_destination(out / name)
-        fitted = workshop.fit(recipe, [row for language in group for row in train[language]])
+        fitted = fit(runtime, recipe, [row for language in group for row in train[language]])
         examples = [row for language in group for row in test[language]]
-        probabilities = workshop.probabilities(fitted.model, recipe, [row.text for row in examples])
-        judged = scores_by_language(examples, decide(probabilities, fitted.model.threshold))
+        texts = [row.text for row in examples]
+        chances = probabilities(fitted.model, texts, partial(runtime.features, recipe))
+        judged = scores_by_language(examples, decide(chances, fitted.model.threshold))
         scores |= {(task, lang): s.macro_f1 for task in judged for lang, s in judged[task].items()}
         if out:
             sources = {data.hasoc_file(language, "train"): train[language] for language in group}
