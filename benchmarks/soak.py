@@ -13,7 +13,7 @@ from tests.pipeline import Pipeline, tweet
 from tests.servers.kafka import Kafka
 from tests.servers.redis import Redis
 
-SESSION_S = 4
+SESSION_S = 6
 BAD_ONE_IN = 500
 
 

@@ -91,11 +91,23 @@ class Pipeline:
 
     def create(self, partitions=3, raw=None, labelled=None, dlq=None):
         self.partitions = partitions
-        configs = {self.raw: raw, self.labelled: labelled, self.dlq: dlq}
-        topics = [NewTopic(name, partitions, 1, config=own or {}) for name, own in configs.items()]
-        for future in self.kafka.admin.create_topics(topics).values():
-            future.result()
+        for name, config in {self.raw: raw, self.labelled: labelled, self.dlq: dlq}.items():
+            self.create_topic(name, config)
         return self
+
+    def create_topic(self, name, config=None, on_brokers=None):
+        placement = (
+            {"replica_assignment": [on_brokers] * self.partitions}
+            if on_brokers
+            else {"replication_factor": self.kafka.replicas}
+        )
+        topic = NewTopic(name, self.partitions, config=config or {}, **placement)
+        self.kafka.admin.create_topics([topic])[name].result()
+        wait_until(lambda: name in self.kafka.topics(), "the topic")
+
+    def delete_topic(self, name):
+        self.kafka.admin.delete_topics([name])[name].result()
+        wait_until(lambda: name not in self.kafka.topics(), "the topic to go")
 
     def close(self):
         for worker in self.workers:
@@ -110,7 +122,7 @@ class Pipeline:
             "raw_topic": self.raw,
             "labelled_topic": self.labelled,
             "dlq_topic": self.dlq,
-            "session_timeout_s": 4,
+            "session_timeout_s": 6,
             "device": "cpu",
         } | settings
         variables = {f"HASOC_{name.upper()}": str(value) for name, value in settings.items()}
@@ -125,6 +137,7 @@ class Pipeline:
         defaults = {
             "enable.idempotence": True,
             "message.max.bytes": 10**7,
+            "allow.auto.create.topics": False,
             "sticky.partitioning.linger.ms": 0,
         }
         return Producer(self.kafka.client_config | defaults | config)

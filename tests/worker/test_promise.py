@@ -6,7 +6,6 @@ import signal
 import time
 
 import pytest
-from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
 
 from hasoc_infer import Classifier
 from tests.pipeline import tweet
@@ -106,9 +105,7 @@ def test_a_rejected_write_stops_the_worker_without_a_commit(pipeline, kafka, top
     assert f"did not accept a write to {getattr(pipeline, topic)}" in worker.last_words
     assert pipeline.lag() == 3
 
-    raised = ConfigEntry("max.message.bytes", "99999", incremental_operation=AlterConfigOpType.SET)
-    resource = ConfigResource("topic", getattr(pipeline, topic), incremental_configs=[raised])
-    kafka.admin.incremental_alter_configs([resource])[resource].result()
+    kafka.configure("topic", getattr(pipeline, topic), "max.message.bytes", "99999")
     pipeline.start_worker()
     pipeline.assert_nothing_lost(range(2))
     assert {record.value() for record in pipeline.read(pipeline.dlq)} == {b"not json"}

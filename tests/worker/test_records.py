@@ -129,12 +129,14 @@ def test_every_codec_the_java_producer_and_transactions_are_read(pipeline, kafka
     pipeline.assert_nothing_lost([*range(120), *range(120, 140, 2)])
 
 
-def test_the_gaps_in_a_compacted_topic_do_not_hold_back_commits(pipeline):
+def test_the_gaps_in_a_compacted_topic_do_not_hold_back_commits(pipeline, kafka):
     compact = {"cleanup.policy": "compact", "segment.ms": "1", "min.cleanable.dirty.ratio": "0"}
     pipeline.create(partitions=1, raw=compact)
     pipeline.send({"key": str(n) if n % 3 == 0 else "busy", "value": tweet(n)} for n in range(600))
     pipeline.send([{"key": "last", "value": tweet(600)}])
+    kafka.configure("broker", "1", "log.cleaner.backoff.ms", "500")
     wait_until(lambda: len(pipeline.read(pipeline.raw)) < 300, "compaction")
+    kafka.configure("broker", "1", "log.cleaner.backoff.ms", None)
     kept = [json.loads(record.value())["id"] for record in pipeline.read(pipeline.raw)]
     pipeline.start_worker()
     pipeline.assert_nothing_lost(kept)
