@@ -1,9 +1,11 @@
-"""The `hasoc` command, with the classifier faults that the JSON in $FAULTS asks for."""
+"""The `hasoc` command, with the faults that the JSON in $FAULTS asks for."""
 
 import json
 import os
 import time
 from pathlib import Path
+
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
 
 from hasoc_infer import Classifier
 from worker.cli import main
@@ -28,6 +30,10 @@ def faulty_classify(self, texts, languages=None):
     return classify(self, texts, languages)
 
 
+if FAULTS.get("short_timeouts"):
+    # Five minutes and 40 s by default.
+    AIOKafkaConsumer.__init__.__kwdefaults__["max_poll_interval_ms"] = 3000
+    AIOKafkaProducer.__init__.__kwdefaults__["request_timeout_ms"] = 2000
 if FAULTS:
     Classifier.classify = faulty_classify
 main()

@@ -2,19 +2,21 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import urllib.error
 import urllib.request
 import uuid
 from collections import Counter
+from contextlib import contextmanager
 from pathlib import Path
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaException, Producer, TopicPartition
 from confluent_kafka.admin import NewTopic
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.servers.processes import free_port, wait_until
+from tests.servers.processes import free_port, peak_mb, wait_until
 
 FAULTY_WORKER = Path(__file__).with_name("faulty_worker.py")
 TEXTS = ["what a goal #MatchDay 🎉", "you fucking idiot", "Guten Morgen ☀️", "आज मौसम अच्छा है"]
@@ -25,14 +27,14 @@ def tweet(number, text=None):
 
 
 class Worker:
-    def __init__(self, environment, log_path):
+    def __init__(self, environment, log_path, stderr=None):
         self.port, self._log_path = free_port(), log_path
         with log_path.open("w") as log:
             self.process = subprocess.Popen(
                 [sys.executable, FAULTY_WORKER, "worker", "--http-port", str(self.port)],
                 env=environment,
                 stdout=log,
-                stderr=log,
+                stderr=stderr or log,
             )
 
     def get(self, path):
@@ -64,12 +66,31 @@ class Worker:
         wait_until(lambda: self.metric("hasoc_events_total") >= target, "the worker to label")
         return self
 
+    def wait_for_log(self, words):
+        def has_said():
+            assert self.process.poll() is None, self.log
+            return words in self.log
+
+        wait_until(has_said, words)
+
+    @contextmanager
+    def frozen(self):
+        self.process.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self.process.send_signal(signal.SIGCONT)
+
     def stop(self):
         self.process.terminate()
         return self.exit_status()
 
     def exit_status(self):
         return self.process.wait(120)
+
+    @property
+    def peak_mb(self):
+        return peak_mb(self.process.pid)
 
     @property
     def log(self):
@@ -87,7 +108,7 @@ class Pipeline:
         self.group = f"group-{uuid.uuid4().hex[:8]}"
         self.raw, self.labelled, self.dlq = (f"{self.group}.{t}" for t in ("raw", "out", "dlq"))
         self.workers = []
-        self._watcher = Consumer(kafka.client_config | {"group.id": self.group})
+        self._watcher = self._new_watcher()
 
     def create(self, partitions=3, raw=None, labelled=None, dlq=None):
         self.partitions = partitions
@@ -128,9 +149,9 @@ class Pipeline:
         variables = {f"HASOC_{name.upper()}": str(value) for name, value in settings.items()}
         return os.environ | variables | {"FAULTS": json.dumps(faults or {})}
 
-    def start_worker(self, faults=None, **settings):
+    def start_worker(self, faults=None, stderr=None, **settings):
         log = self._folder / f"worker-{len(self.workers)}.log"
-        self.workers.append(Worker(self.environment(faults, **settings), log))
+        self.workers.append(Worker(self.environment(faults, **settings), log, stderr))
         return self.workers[-1]
 
     def producer(self, **config):
@@ -142,13 +163,15 @@ class Pipeline:
         }
         return Producer(self.kafka.client_config | defaults | config)
 
-    def send(self, values, **config):
+    def send(self, values, topic=None, **config):
         """Each item is a value, or a dict of `produce` arguments."""
         producer, failures = self.producer(**config), []
         for count, item in enumerate(values, 1):
             arguments = item if isinstance(item, dict) else {"value": item}
+            if len(producer) > 20 and len(arguments.get("value") or "") > 10**6:
+                producer.flush()
             producer.produce(
-                self.raw, **arguments, on_delivery=lambda e, _: e and failures.append(e)
+                topic or self.raw, **arguments, on_delivery=lambda e, _: e and failures.append(e)
             )
             if count % 10_000 == 0:
                 producer.flush()
@@ -158,12 +181,23 @@ class Pipeline:
     def send_tweets(self, numbers, **config):
         self.send(({"key": f"user-{n % 50}", "value": tweet(n)} for n in numbers), **config)
 
+    def delete_records_before(self, offset):
+        (done,) = self.kafka.admin.delete_records([TopicPartition(self.raw, 0, offset)]).values()
+        done.result()
+
+    def commit(self, offset, note):
+        mark = TopicPartition(self.raw, 0, offset, note)
+        self._watcher.commit(offsets=[mark], asynchronous=False)
+
     def lag(self):
         """Records past the committed offsets, or None while the broker is away."""
         try:
             committed = self._watcher.committed(self._partitions(self.raw), 5)
             ends = [self._watcher.get_watermark_offsets(tp, 5)[1] for tp in committed]
         except (KafkaException, TypeError):
+            # A client that fetches nothing does not learn that a leader has moved.
+            self._watcher.close()
+            self._watcher = self._new_watcher()
             return None
         return sum(ends) - sum(max(tp.offset, 0) for tp in committed)
 
@@ -205,6 +239,9 @@ class Pipeline:
                 last_of_key[number % 50] = number
             assert first_sources.setdefault(number, event["source"]) == event["source"]
         assert first_sources.keys() == set(numbers)
+
+    def _new_watcher(self):
+        return Consumer(self.kafka.client_config | {"group.id": self.group})
 
     def _partitions(self, topic, *offset):
         return [TopicPartition(topic, number, *offset) for number in range(self.partitions)]

@@ -29,6 +29,7 @@ def add_agent(
                     outcomes = await asyncio.to_thread(
                         label_records, batch.records, classifier, include_text
                     )
+                    batch.keep_first(len(outcomes))
                     labelled = time.perf_counter()
                     delivered = await delivery.publish(outcomes)
                     monitor.on_batch(delivered, labelled - taken, time.perf_counter() - labelled)

@@ -1,16 +1,15 @@
 """Cut fetched records into micro-batches, and keep count of what may be committed."""
 
 import asyncio
-from collections import deque
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from aiokafka import ConsumerRecord, TopicPartition
 
 Offsets = dict[TopicPartition, int]
 
-# Bounds a batch's time where posts are long: about five of the longest.
-_MOST_BYTES = 256 * 1024
+# What is fetched for one batch. The record that passes this ends it.
+MOST_BYTES = 256 * 1024
 
 
 class Tenure:
@@ -23,16 +22,12 @@ class Tenure:
     def __init__(self, number: int, busy: asyncio.Lock) -> None:
         self.number = number
         self.busy = busy
-        self.waiting: deque[ConsumerRecord] = deque()
+        self.waiting: list[ConsumerRecord] = []
         self.finished: Offsets = {}
         self.committed: Offsets = {}
 
-    def next_batch(self, size: int) -> "Batch":
-        records: list[ConsumerRecord] = []
-        room = _MOST_BYTES
-        while self.waiting and len(records) < size and room > 0:
-            records.append(record := self.waiting.popleft())
-            room -= len(record.value or b"")
+    def next_batch(self) -> "Batch":
+        records, self.waiting = self.waiting, []
         return Batch(records, self)
 
     def uncommitted(self) -> Offsets:
@@ -40,10 +35,14 @@ class Tenure:
 
 
 class Batch:
-    def __init__(self, records: Sequence[ConsumerRecord], tenure: Tenure) -> None:
+    def __init__(self, records: list[ConsumerRecord], tenure: Tenure) -> None:
         self.records = records
         self.acknowledged = asyncio.Event()
         self._tenure = tenure
+
+    def keep_first(self, count: int) -> None:
+        """The other records become the next batch."""
+        self.records, self._tenure.waiting = self.records[:count], self.records[count:]
 
     @asynccontextmanager
     async def acknowledged_on_success(self) -> AsyncIterator[None]:

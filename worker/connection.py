@@ -5,20 +5,24 @@ import logging
 import ssl
 import time
 from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager, closing
+from contextlib import asynccontextmanager, closing, suppress
 from typing import Any
 
-from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition, errors
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, errors
 from aiokafka.client import AIOKafkaClient
 from aiokafka.conn import collect_hosts, create_conn
 from aiokafka.protocol.metadata import MetadataRequest
 
 from hasoc_infer import HasocError
+from worker.aiokafka_internals import mend_aiokafka
 from worker.settings import KafkaSettings
+from worker.topics import Topic, describe_topics
 
 log = logging.getLogger(__name__)
 
 _ATTEMPT_S = 5
+# Brokers learn of a new topic a moment after it is made.
+_NEW_TOPIC_S = 5
 _LARGEST_REQUEST = 64 * 2**20
 _REFUSED_LOGIN = (
     errors.AuthenticationFailedError,
@@ -30,6 +34,7 @@ _REFUSED_LOGIN = (
 
 class Cluster:
     def __init__(self, settings: KafkaSettings) -> None:
+        mend_aiokafka()
         self.settings = settings
         context = _tls_context(settings)
         protocol = "SSL" if context else "PLAINTEXT"
@@ -66,24 +71,33 @@ class Cluster:
         )
 
     @asynccontextmanager
-    async def reader(self, topic: str) -> AsyncIterator[AIOKafkaConsumer]:
-        """A consumer outside any group, with every partition of `topic` assigned."""
-        partitions = (await self.check([topic]))[topic]
-        async with self.consumer() as consumer:
-            consumer.assign(partitions)
-            yield consumer
-
-    async def check(
-        self, topics: Iterable[str], patience_s: float = 0
-    ) -> dict[str, list[TopicPartition]]:
-        """Wait for a broker, log in, and find the partitions of each topic."""
-        await self._wait_for_broker(patience_s)
+    async def client(self) -> AsyncIterator[AIOKafkaClient]:
         client = AIOKafkaClient(**self.client_options)
         try:
             await client.bootstrap()
-            return {topic: await _partitions(client, topic) for topic in topics}
+            yield client
         finally:
             await client.close()
+
+    @asynccontextmanager
+    async def reader(self, topic: str) -> AsyncIterator[AIOKafkaConsumer]:
+        """A consumer outside any group, with every partition of `topic` assigned."""
+        topics = await self.check(to_read=[topic])
+        async with self.consumer() as consumer:
+            consumer.assign(topics[topic].partitions)
+            yield consumer
+
+    async def check(
+        self, to_write: Iterable[str] = (), to_read: Iterable[str] = (), patience_s: float = 0
+    ) -> dict[str, Topic]:
+        """Wait for a broker, log in, and find each topic.
+
+        Brokers that make topics by themselves make those to write here, and no others anywhere.
+        """
+        await self._wait_for_broker(patience_s)
+        creates = dict.fromkeys(to_write, True) | dict.fromkeys(to_read, False)
+        async with self.client() as client:
+            return {name: await _find(client, name, creates[name], patience_s) for name in creates}
 
     async def _wait_for_broker(self, patience_s: float) -> None:
         deadline = time.monotonic() + patience_s
@@ -125,20 +139,24 @@ def in_words(error: errors.KafkaError) -> HasocError:
     return HasocError(f"Kafka answered with an error ({error}).")
 
 
-async def _partitions(client: AIOKafkaClient, topic: str) -> list[TopicPartition]:
-    """Asking is enough to create a topic where the brokers do that by themselves."""
-    deadline = time.monotonic() + _ATTEMPT_S
-    await client.add_topic(topic)
-    while not (numbers := client.cluster.partitions_for_topic(topic)):
-        if topic in client.cluster.unauthorized_topics:
-            raise HasocError(f"This login may not use the topic {topic}.")
-        if time.monotonic() > deadline:
-            if not await client.force_metadata_update():
-                raise HasocError("The brokers cannot be reached at the addresses they advertise.")
-            raise HasocError(f"The topic {topic} does not exist; create it first.")
+async def _find(client: AIOKafkaClient, name: str, create: bool, patience_s: float) -> Topic:
+    started, has_warned = time.monotonic(), False
+    while not (topic := (await _ask_any_broker(client, name, create)).get(name)):
+        waited_s = time.monotonic() - started
+        if waited_s > max(_NEW_TOPIC_S, patience_s):
+            raise HasocError(f"The topic {name} does not exist; create it first.")
+        if waited_s > 1 and not has_warned:
+            log.warning("Waiting for the topic %s, which does not exist.", name)
+            has_warned = True
         await asyncio.sleep(0.1)
-        await client.force_metadata_update()
-    return [TopicPartition(topic, number) for number in sorted(numbers)]
+    return topic
+
+
+async def _ask_any_broker(client: AIOKafkaClient, name: str, create: bool) -> dict[str, Topic]:
+    for broker in client.cluster.brokers():
+        with suppress(errors.KafkaError):
+            return await describe_topics(client, broker.nodeId, [name], create=create)
+    raise HasocError("The brokers cannot be reached at the addresses they advertise.")
 
 
 def _tls_context(settings: KafkaSettings) -> ssl.SSLContext | None:

@@ -11,12 +11,16 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRecord, TopicPartition
+from aiokafka.client import AIOKafkaClient
 
 from hasoc_infer import HasocError
 from worker.batches import Offsets
+from worker.bookmarks import Bookmarks, read_bookmarks
 from worker.connection import Cluster
-from worker.group_status import admin_client, committed_offsets
 from worker.outcomes import DETAIL, REASON, SOURCE, TRUNCATED, source_of, without_notes
+from worker.records import PartialRecord
+
+Identity = tuple[str, int]
 
 _PATIENCE_S = 30
 
@@ -24,51 +28,85 @@ _PATIENCE_S = 30
 @dataclass
 class Tally:
     example: str
-    cursor: Offsets
     sent: int = 0
     sent_before: int = 0
     cut: int = 0
     """Cut to fit the dead-letter topic, so no longer the record that it was."""
 
 
+class _Letter:
+    def __init__(self, record: ConsumerRecord) -> None:
+        notes = {name: (value or b"").decode(errors="replace") for name, value in record.headers}
+        self.record, self.partition = record, TopicPartition(record.topic, record.partition)
+        self.reason, self.detail = notes.get(REASON, "unknown"), notes.get(DETAIL, "")
+        self.is_cut = TRUNCATED in notes or isinstance(record, PartialRecord)
+        # A worker's restart can dead-letter one record twice, and without a key on any partition.
+        self.identity = (notes.get(SOURCE, str(source_of(record))), hash(record.value))
+
+
+class _Ledger:
+    """Decides which letters to send, and counts each once however many copies it has."""
+
+    def __init__(self, sent_before: set[Identity]) -> None:
+        self.tallies: dict[str, Tally] = {}
+        self._sent_before, self._seen = sent_before, set[Identity]()
+
+    def admits(self, letter: _Letter) -> bool:
+        if letter.identity in self._seen:
+            return False
+        self._seen.add(letter.identity)
+        tally = self.tallies.setdefault(letter.reason, Tally(letter.detail))
+        if letter.is_cut:
+            tally.cut += 1
+        elif letter.identity in self._sent_before:
+            tally.sent_before += 1
+        else:
+            tally.sent += 1
+            return True
+        return False
+
+
 async def replay_dead_letters(
     cluster: Cluster, reasons: Collection[str], dry_run: bool
 ) -> dict[str, Tally]:
-    kafka, tallies = cluster.settings, dict[str, Tally]()
+    kafka = cluster.settings
     prefix = f"{kafka.group}.replay"
-    await cluster.check([kafka.raw_topic])
+    # A mistyped raw topic, once created, would swallow the letters.
+    await cluster.check(to_read=[kafka.raw_topic])
     async with AsyncExitStack() as stack:
         consumer = await stack.enter_async_context(cluster.reader(kafka.dlq_topic))
-        admin = await stack.enter_async_context(admin_client(cluster))
+        client = await stack.enter_async_context(cluster.client())
         # Started before any cursor is read: that fences off a replay that is still running.
         producer = None if dry_run else await _start_producer(cluster, prefix, stack)
-        seen: set[tuple[str, int]] = set()
-        async for letters in _present_letters(consumer):
-            to_send: list[ConsumerRecord] = []
-            cursors: dict[str, Offsets] = defaultdict(dict)
-            for letter in letters:
-                notes = {k: (v or b"").decode(errors="replace") for k, v in letter.headers}
-                reason = notes.get(REASON, "unknown")
-                # A worker's restart can dead-letter one record twice.
-                identity = (notes.get(SOURCE, str(source_of(letter))), hash(letter.value))
-                if identity in seen or (reasons and reason not in reasons):
-                    continue
-                seen.add(identity)
-                if reason not in tallies:
-                    cursor = await committed_offsets(admin, f"{prefix}.{reason}")
-                    tallies[reason] = Tally(notes.get(DETAIL, ""), cursor)
-                tally, partition = tallies[reason], TopicPartition(letter.topic, letter.partition)
-                if TRUNCATED in notes:
-                    tally.cut += 1
-                elif letter.offset < tally.cursor.get(partition, 0):
-                    tally.sent_before += 1
-                else:
-                    tally.sent += 1
-                    to_send.append(letter)
-                    cursors[f"{prefix}.{reason}"][partition] = letter.offset + 1
-            if producer and to_send:
-                await _send(producer, kafka.raw_topic, to_send, cursors)
-    return tallies
+        # Up to the present end only: a replayed record that fails again comes back behind it.
+        ends = await consumer.end_offsets(list(consumer.assignment()))
+        cursors, sent_before = await _read_history(consumer, client, prefix, ends)
+        ledger = _Ledger(sent_before)
+        async for reason, letters in _letters(consumer, ends):
+            if not reasons or reason in reasons:
+                to_send = [letter.record for letter in letters if ledger.admits(letter)]
+                passed = [letter for letter in letters if not _is_behind(letter, cursors)]
+                if producer and passed:
+                    cursor = {letter.partition: letter.record.offset + 1 for letter in passed}
+                    await _send(producer, kafka.raw_topic, to_send, cursor, f"{prefix}.{reason}")
+    return ledger.tallies
+
+
+async def _read_history(
+    consumer: AIOKafkaConsumer, client: AIOKafkaClient, prefix: str, ends: Offsets
+) -> tuple[dict[str, Bookmarks], set[Identity]]:
+    """Each reason's cursor, and the letters of which a copy lies behind one."""
+    cursors, sent = dict[str, Bookmarks](), set[Identity]()
+    async for reason, letters in _letters(consumer, ends):
+        if reason not in cursors:
+            cursors[reason] = await read_bookmarks(client, f"{prefix}.{reason}", ends)
+        sent.update(letter.identity for letter in letters if _is_behind(letter, cursors))
+    return cursors, sent
+
+
+def _is_behind(letter: _Letter, cursors: dict[str, Bookmarks]) -> bool:
+    mark = cursors[letter.reason].get(letter.partition)
+    return mark is not None and letter.record.offset < mark.offset
 
 
 async def _start_producer(cluster: Cluster, name: str, stack: AsyncExitStack) -> AIOKafkaProducer:
@@ -85,19 +123,28 @@ async def _start_producer(cluster: Cluster, name: str, stack: AsyncExitStack) ->
     return producer
 
 
-async def _present_letters(consumer: AIOKafkaConsumer) -> AsyncIterator[list[ConsumerRecord]]:
-    """Up to the present end only: a replayed record that fails again comes back behind it."""
-    ends = await consumer.end_offsets(list(consumer.assignment()))
+async def _letters(
+    consumer: AIOKafkaConsumer, ends: Offsets
+) -> AsyncIterator[tuple[str, list[_Letter]]]:
+    """From the start to `ends`, in runs of one reason: aiokafka takes one cursor a transaction."""
+    await consumer.seek_to_beginning()
     while unread := [tp for tp, end in ends.items() if await consumer.position(tp) < end]:
         fetched = await consumer.getmany(*unread, timeout_ms=500, max_records=1000)
-        yield [r for tp, records in fetched.items() for r in records if r.offset < ends[tp]]
+        by_reason = defaultdict(list)
+        for letter in (
+            _Letter(r) for tp, own in fetched.items() for r in own if r.offset < ends[tp]
+        ):
+            by_reason[letter.reason].append(letter)
+        for run in by_reason.items():
+            yield run
 
 
 async def _send(
     producer: AIOKafkaProducer,
     topic: str,
     letters: list[ConsumerRecord],
-    cursors: dict[str, Offsets],
+    cursor: Offsets,
+    group: str,
 ) -> None:
     async with producer.transaction():
         receipts = [
@@ -105,5 +152,4 @@ async def _send(
             for r in letters
         ]
         await asyncio.gather(*receipts)
-        for group, offsets in cursors.items():
-            await producer.send_offsets_to_transaction(offsets, group)
+        await producer.send_offsets_to_transaction(cursor, group)

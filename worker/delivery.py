@@ -1,31 +1,74 @@
 """Publish outcomes in order, and return only when the broker has accepted every one."""
 
 import asyncio
+import logging
+import time
 from collections.abc import Sequence
 from itertools import groupby
 
+from aiokafka import AIOKafkaProducer
 from aiokafka.errors import KafkaError, KafkaTimeoutError, MessageSizeTooLargeError
 
 from hasoc_infer import BadRecordError, HasocError
+from worker.aiokafka_internals import unsent_partitions, wait_for_leaders
 from worker.connection import Cluster
 from worker.outcomes import Outcome
 
+log = logging.getLogger(__name__)
+
 BATCH_BYTES = 16 * 1024
+_RETRY_S = 0.5
+_REMIND_S = 5
 
 
 class Delivery:
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
-        self._producer = cluster.producer(max_batch_size=BATCH_BYTES)
+        self._producer = self._new_producer()
 
     async def start(self) -> None:
-        await self._producer.start()
+        while True:
+            try:
+                await self._producer.start()
+                return
+            except KafkaError as error:
+                if not error.retriable:
+                    raise
+            await asyncio.sleep(_RETRY_S)
 
     async def stop(self) -> None:
         await self._producer.stop()
 
     async def publish(self, outcomes: Sequence[Outcome]) -> list[Outcome]:
-        """The outcomes as they were delivered: one that was too large has changed."""
+        """The outcomes as they were delivered: one that was too large has changed.
+
+        Waits for as long as waiting can help.
+        """
+        publishing, started = asyncio.create_task(self._publish(outcomes)), time.monotonic()
+        try:
+            while (await asyncio.wait([publishing], timeout=_REMIND_S))[1]:
+                self._check_partitions()
+                waited_s = time.monotonic() - started
+                log.warning("Waiting for the brokers to accept a write, for %d s now.", waited_s)
+            return publishing.result()
+        finally:
+            publishing.cancel()
+
+    def _new_producer(self) -> AIOKafkaProducer:
+        producer = self._cluster.producer(max_batch_size=BATCH_BYTES)
+        wait_for_leaders(producer)
+        return producer
+
+    def _check_partitions(self) -> None:
+        for topic, number in unsent_partitions(self._producer):
+            numbers = self._producer.client.cluster.partitions_for_topic(topic)
+            if numbers and number not in numbers:
+                raise HasocError(
+                    f"The topic {topic} was made again with fewer partitions; "
+                    "the batch stays uncommitted."
+                )
+
+    async def _publish(self, outcomes: Sequence[Outcome]) -> list[Outcome]:
         delivered: list[Outcome] = []
         # The broker refuses a whole batch for one large record, so those travel alone.
         for is_large, run in groupby(outcomes, lambda outcome: outcome.size > BATCH_BYTES):
@@ -44,7 +87,7 @@ class Delivery:
                     raise
             # A refusal leaves a gap in the idempotent producer's sequence numbers.
             await self.stop()
-            self._producer = self._cluster.producer(max_batch_size=BATCH_BYTES)
+            self._producer = self._new_producer()
             await self.start()
             outcome = outcome.halved() if outcome.error else self._too_large(outcome)
         return (await self._publish_all([outcome]))[0]
@@ -71,7 +114,10 @@ class Delivery:
             except KafkaTimeoutError:
                 continue  # The buffer is full while the broker is away; nothing was enqueued.
             except KafkaError as error:
-                raise self._refusal(outcome, error) from error
+                if not error.retriable:
+                    raise self._refusal(outcome, error) from error
+                await asyncio.sleep(_RETRY_S)
+                continue
             return receipt
 
     def _refusal(self, outcome: Outcome, error: BaseException) -> HasocError:

@@ -27,6 +27,7 @@ async def embedded_worker(classifier: Classifier, include_text: bool) -> AsyncIt
     owner = confluent_kafka.Producer({"test.mock.num.brokers": 1, "log_level": 0})
     (broker,) = owner.list_topics(timeout=10).brokers.values()
     cluster = Cluster(KafkaSettings(brokers=f"{broker.host}:{broker.port}"))
+    await cluster.check([cluster.settings.raw_topic])
     tuning = WorkerSettings(batch_size=32)
     monitor = Monitor(tuning.stall_timeout_s)
     try:
@@ -49,7 +50,7 @@ async def round_trip(
     kafka = cluster.settings
     outputs = await cluster.check([kafka.labelled_topic, kafka.dlq_topic])
     async with cluster.producer() as producer, cluster.consumer() as consumer:
-        consumer.assign([partition for topic in outputs.values() for partition in topic])
+        consumer.assign([tp for topic in outputs.values() for tp in topic.partitions])
         while receipts := [await send_post(producer, kafka.raw_topic, p) for p in _portion(posts)]:
             await asyncio.gather(*receipts)
             awaited = len(receipts)

@@ -6,38 +6,36 @@ and commits only what the agent has finished.
 """
 
 import asyncio
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any
 
 import faust
-from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
-from aiokafka.errors import CommitFailedError, IllegalStateError
+from aiokafka import AIOKafkaConsumer
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP, Message
 
+from worker.aiokafka_internals import Member
 from worker.batches import Batch, Offsets, Tenure
 from worker.connection import Cluster
+from worker.reading import Fetched, Reader
 from worker.settings import WorkerSettings
+from worker.topic_watch import TopicWatch
 
-_POLL_MS = 500
+_POLL_S = 0.5
 _GLANCE_S = 0.02
 
-Lag = dict[TopicPartition, int]
-
-
-class Fetched(NamedTuple):
-    tenure: int
-    records: list[ConsumerRecord]
-    positions: Offsets
-    lag: Lag
+# Not this module's name, under which Faust's services log too.
+log = logging.getLogger("worker.group")
 
 
 class BatchingApp(faust.App):
     """A Faust app whose topics yield `Batch` values."""
 
     def __init__(
-        self, cluster: Cluster, tuning: WorkerSettings, on_poll: Callable[[Lag], None]
+        self, cluster: Cluster, tuning: WorkerSettings, on_poll: Callable[[Fetched], None]
     ) -> None:
         self.cluster, self.tuning, self.on_poll = cluster, tuning, on_poll
         self._agent_failure: Exception | None = None
@@ -87,6 +85,10 @@ class _Undecoded(faust.Schema[Any, Any]):
 class _Thread(driver.AIOKafkaConsumerThread):
     app: BatchingApp
 
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._readers: dict[int, Reader] = {}
+
     def _create_worker_consumer(self, transport: Any) -> AIOKafkaConsumer:
         """Faust's own reads records of aborted transactions."""
         session_ms = int(self.app.tuning.session_timeout_s * 1000)
@@ -100,32 +102,31 @@ class _Thread(driver.AIOKafkaConsumerThread):
             metadata_max_age_ms=30_000,
         )
 
-    async def fetch(self, tenure: int, most: int, timeout_ms: float) -> Fetched:
+    async def fetch(self, tenure: int, most: int, timeout_s: float) -> Fetched:
         """Runs on the consumer's thread, where rebalances are counted too."""
-        consumer = self._ensure_consumer()
-        # Unlike Faust's fetch, this raises the group coordinator's fatal errors.
-        fetched = await consumer.getmany(timeout_ms=timeout_ms, max_records=most)
-        records = [record for partition in fetched.values() for record in partition]
-        if (current := self.app.rebalancing_count) != tenure:
-            return Fetched(current, records, {}, {})
-        ends = {tp: consumer.last_stable_offset(tp) for tp in consumer.assignment()}
-        positions = {tp: await consumer.position(tp) for tp, end in ends.items() if end is not None}
-        return Fetched(
-            tenure, records, positions, {tp: ends[tp] - p for tp, p in positions.items()}
-        )
+        if tenure != self.app.rebalancing_count:
+            return Fetched()
+        if tenure not in self._readers:
+            group = self.app.cluster.settings.group
+            self._readers = {tenure: Reader(self._ensure_consumer(), group, self._watch)}
+        return await self._readers[tenure].fetch(most, timeout_s)
 
     def is_subscribed(self) -> bool:
         return bool(self._consumer and self._consumer.subscription())
 
-    async def raise_group_error(self) -> None:
-        self._ensure_consumer()._coordinator.check_errors()
+    async def keep_joining(self) -> None:
+        member = Member(self._ensure_consumer())
+        member.raise_group_error()
+        if member.show_interest():
+            log.warning("Left the group over a stuck batch; rejoining once that is delivered.")
 
-    async def commit_now(self, offsets: Offsets) -> bool:
-        """Losing the partitions is no fault: their next owner repeats the uncommitted records."""
-        with suppress(CommitFailedError, IllegalStateError):
-            await self._ensure_consumer().commit(offsets)
-            return True
-        return False
+    async def commit_now(self, tenure: int, offsets: Offsets) -> bool:
+        return tenure in self._readers and await self._readers[tenure].commit(offsets)
+
+    @cached_property
+    def _watch(self) -> TopicWatch:
+        consumer = self._ensure_consumer()
+        return TopicWatch(Member(consumer), consumer.subscription())
 
 
 class BatchingConsumer(driver.Consumer):
@@ -149,11 +150,11 @@ class BatchingConsumer(driver.Consumer):
 
     @faust.Service.task
     async def _watch_joining(self) -> None:
-        """Nothing fetches before the group is joined, so a refusal would go unnoticed."""
+        """Nothing fetches before the group is joined, yet aiokafka waits for a fetch to go on."""
         while not self.should_stop:
-            await self.sleep(_POLL_MS / 1000)
+            await self.sleep(_POLL_S)
             if self._thread.is_subscribed() and not self.is_assigned():
-                await self._thread.call_thread(self._thread.raise_group_error)
+                await self._thread.call_thread(self._thread.keep_joining)
 
     async def perform_seek(self) -> None:
         """aiokafka starts each assignment at the committed offsets; a seek would repeat records."""
@@ -168,7 +169,7 @@ class BatchingConsumer(driver.Consumer):
                 continue
             self._enter(self._assigned)
             if self._tenure.waiting:
-                await self._hand_over(self._tenure.next_batch(self.app.tuning.batch_size))
+                await self._hand_over(self._tenure.next_batch())
             else:
                 await self._fill()
 
@@ -178,21 +179,19 @@ class BatchingConsumer(driver.Consumer):
 
     async def _fill(self) -> None:
         size, wait_ms = self.app.tuning.batch_size, self.app.tuning.batch_wait_ms
-        fetched = await self._fetch(size, _POLL_MS)
-        if not fetched.records:
-            # Transaction markers and aborted records move the position without a record.
-            self._tenure.finished.update(fetched.positions)
-        elif len(fetched.records) < size and wait_ms:
+        fetched = await self._fetch(size, _POLL_S)
+        # Transaction markers, aborted records and gaps move a position without a record.
+        self._tenure.finished.update(fetched.starts)
+        if 0 < len(fetched.records) < size and not fetched.is_full and wait_ms:
             await asyncio.sleep(wait_ms / 1000)
             await self._fetch(size - len(fetched.records), 0)
 
-    async def _fetch(self, most: int, timeout_ms: float) -> Fetched:
+    async def _fetch(self, most: int, timeout_s: float) -> Fetched:
         fetched: Fetched = await self._thread.call_thread(
-            self._thread.fetch, self._tenure.number, most, timeout_ms
+            self._thread.fetch, self._tenure.number, most, timeout_s
         )
-        self._enter(fetched.tenure)
         self._tenure.waiting.extend(fetched.records)
-        self.app.on_poll(fetched.lag)
+        self.app.on_poll(fetched)
         return fetched
 
     async def _hand_over(self, batch: Batch) -> None:
@@ -210,7 +209,8 @@ class BatchingConsumer(driver.Consumer):
     async def force_commit(self, topics: Any = None, start_new_transaction: bool = True) -> bool:
         tenure = self._tenure
         offsets = tenure.uncommitted() if tenure.number == self._assigned else {}
-        if offsets and await self._thread.call_thread(self._thread.commit_now, offsets):
+        commit = self._thread.commit_now
+        if offsets and await self._thread.call_thread(commit, tenure.number, offsets):
             tenure.committed.update(offsets)
             return True
         return False

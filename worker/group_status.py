@@ -2,16 +2,15 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 from aiokafka import TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient
 from aiokafka.coordinator.protocol import ConsumerProtocolMemberAssignment
-from aiokafka.errors import GroupCoordinatorNotAvailableError, for_code
+from aiokafka.errors import for_code
 
 from worker.batches import Offsets
+from worker.bookmarks import read_bookmarks
 from worker.connection import Cluster
 
 
@@ -30,6 +29,8 @@ class GroupStatus:
     members: list[str]
     partitions: list[PartitionStatus]
     dead_letters: int
+    missed: int
+    """Records that left the raw topic before the group read them."""
     lag: int
     arriving_per_s: float
     labelled_per_s: float
@@ -37,45 +38,28 @@ class GroupStatus:
     """None if the lag is not shrinking."""
 
 
-@asynccontextmanager
-async def admin_client(cluster: Cluster) -> AsyncIterator[AIOKafkaAdminClient]:
-    admin = AIOKafkaAdminClient(**cluster.client_options)
-    try:
-        await admin.start()
-        yield admin
-    finally:
-        await admin.close()
-
-
-async def committed_offsets(admin: AIOKafkaAdminClient, group: str) -> Offsets:
-    # A new cluster makes its offsets topic when the first group asks for it.
-    for _ in range(50):
-        try:
-            await admin.find_coordinator(group)
-            break
-        except GroupCoordinatorNotAvailableError:
-            await asyncio.sleep(0.2)
-    return {tp: c.offset for tp, c in (await admin.list_consumer_group_offsets(group)).items()}
-
-
 async def read_status(cluster: Cluster, watch_s: float) -> GroupStatus:
     kafka = cluster.settings
-    topics = await cluster.check([kafka.raw_topic, kafka.dlq_topic])
-    raw, dlq = topics[kafka.raw_topic], topics[kafka.dlq_topic]
-    async with admin_client(cluster) as admin, cluster.consumer() as consumer:
+    topics = await cluster.check(to_read=[kafka.raw_topic, kafka.dlq_topic])
+    (raw_id, raw), dlq = topics[kafka.raw_topic], topics[kafka.dlq_topic].partitions
+    async with cluster.client() as client, cluster.consumer() as consumer:
 
-        async def sample() -> tuple[Offsets, Offsets]:
-            committed = await committed_offsets(admin, kafka.group)
+        async def sample() -> tuple[Offsets, Offsets, int]:
+            # In this order, so that what a worker reads in between does not count as missed.
             starts = await consumer.beginning_offsets(raw)
-            done = {tp: max(starts[tp], committed.get(tp, 0)) for tp in raw}
-            return done, await consumer.end_offsets(raw)
+            committed = await read_bookmarks(client, kafka.group, raw)
+            marks = {tp: mark.within(raw_id) for tp, mark in committed.items()}
+            missed = sum(m.missed + max(0, starts[tp] - m.offset) for tp, m in marks.items())
+            done = starts | {tp: max(starts[tp], mark.offset) for tp, mark in marks.items()}
+            return done, await consumer.end_offsets(raw), missed
 
-        done, ends = first_done, first_ends = await sample()
+        done, ends, missed = await sample()
+        first_done, first_ends = done, ends
         started = time.monotonic()
-        state, members = await _members(admin, kafka.group)
+        state, members = await _members(cluster)
         if members and done != ends:
             await asyncio.sleep(watch_s)
-            done, ends = await sample()
+            done, ends, missed = await sample()
         seconds = time.monotonic() - started
         dead_letters = _total(await consumer.end_offsets(dlq))
         dead_letters -= _total(await consumer.beginning_offsets(dlq))
@@ -91,14 +75,17 @@ async def read_status(cluster: Cluster, watch_s: float) -> GroupStatus:
     labelled = (_total(done) - _total(first_done)) / seconds
     catch_up_s = lag / (labelled - arriving) if labelled > arriving else None if lag else 0.0
     return GroupStatus(
-        state, list(members), rows, dead_letters, lag, arriving, labelled, catch_up_s
+        state, list(members), rows, dead_letters, missed, lag, arriving, labelled, catch_up_s
     )
 
 
-async def _members(
-    admin: AIOKafkaAdminClient, group: str
-) -> tuple[str, dict[str, list[TopicPartition]]]:
-    (response,) = await admin.describe_consumer_groups([group])
+async def _members(cluster: Cluster) -> tuple[str, dict[str, list[TopicPartition]]]:
+    group, admin = cluster.settings.group, AIOKafkaAdminClient(**cluster.client_options)
+    try:
+        await admin.start()
+        (response,) = await admin.describe_consumer_groups([group])
+    finally:
+        await admin.close()
     error_code, _, state, _, _, members, *_ = response.groups[0]
     if error_code:
         raise for_code(error_code)(group)

@@ -1,23 +1,27 @@
 """Decide the outcome of each record in a batch."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from aiokafka import ConsumerRecord
 
 from hasoc_infer import BadRecordError, Classifier, HasocError, Prediction
-from hasoc_infer.posts import Post, parse_post
+from hasoc_infer.posts import MAX_CHARACTERS, Post, parse_post
 from worker.events import EventMaker
 from worker.outcomes import Outcome, source_of
+from worker.records import PartialRecord
 
 log = logging.getLogger(__name__)
+
+# The classifier's time follows the text, and a rebalance or a shutdown waits for a whole batch.
+_MOST_CHARACTERS = 2 * MAX_CHARACTERS
 
 
 def label_records(
     records: Sequence[ConsumerRecord], classifier: Classifier, include_text: bool = True
 ) -> list[Outcome]:
-    """One outcome per record, in the records' order."""
-    parsed = [_parse(record) for record in records]
+    """The outcomes, in order, of as many of the first records as make one batch's work."""
+    parsed = list(_one_batch_of(map(_parse, records)))
     results = iter(_classify([post for post in parsed if isinstance(post, Post)], classifier))
     make_event = EventMaker(classifier.checkpoint.model_id, include_text)
 
@@ -30,17 +34,32 @@ def label_records(
 
     return [
         outcome(record, item) if isinstance(item, Post) else item
-        for record, item in zip(records, parsed, strict=True)
+        for record, item in zip(records, parsed, strict=False)
     ]
 
 
+def _one_batch_of(items: Iterable[Post | Outcome]) -> Iterator[Post | Outcome]:
+    room = _MOST_CHARACTERS
+    for item in items:
+        room -= len(item.text) if isinstance(item, Post) else 0
+        if room < 0:
+            return
+        yield item
+
+
 def _parse(record: ConsumerRecord) -> Post | Outcome:
+    if isinstance(record, PartialRecord):
+        return Outcome.dead_letter(record, record.error)
     if record.value is None:
         return Outcome.tombstone(record)
     try:
         return parse_post(record.value) or Outcome("skipped", record)
     except BadRecordError as error:
         return Outcome.dead_letter(record, error)
+    except Exception as error:
+        log.exception("The parser fails on one record.")
+        detail = f"The parser raised {type(error).__name__} on this record."
+        return Outcome.dead_letter(record, BadRecordError("parser_error", detail))
 
 
 def _classify(

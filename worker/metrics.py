@@ -24,6 +24,11 @@ FLAGS = Counter("hasoc_flags", "Labelled events, by flag.", ["flag"], registry=R
 DEAD_LETTERS = Counter(
     "hasoc_dead_letters", "Dead letters, by reason.", ["reason"], registry=REGISTRY
 )
+MISSED = Counter(
+    "hasoc_missed_records",
+    "Records that left the raw topic before the group read them.",
+    registry=REGISTRY,
+)
 LAG = Gauge(
     "hasoc_lag_records", "Records not yet fetched, by partition.", ["partition"], registry=REGISTRY
 )

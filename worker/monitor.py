@@ -7,11 +7,11 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, get_args
 
 import prometheus_client
-from aiokafka import TopicPartition
 
 from hasoc_infer import Classifier
 from worker import metrics
 from worker.outcomes import Kind, Outcome
+from worker.reading import Fetched
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +38,9 @@ class Monitor:
         self._last_progress = time.monotonic()
         metrics.MODEL.labels(classifier.checkpoint.model_id, engine.device, engine.precision).set(1)
 
-    def on_poll(self, lag: Mapping[TopicPartition, int]) -> None:
+    def on_poll(self, fetched: Fetched) -> None:
+        lag = fetched.lag
+        metrics.MISSED.inc(fetched.missed)
         if not any(records > 0 for records in lag.values()):
             self._last_progress = time.monotonic()
         partitions = {tp.partition: max(records, 0) for tp, records in lag.items()}

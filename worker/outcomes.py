@@ -1,6 +1,5 @@
 """What becomes of a raw record, and the record that is published for it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
@@ -8,8 +7,8 @@ from aiokafka import ConsumerRecord
 
 from hasoc_infer import BadRecordError
 from worker.events import LabelledEvent, Source
+from worker.records import Headers, PartialRecord, size_of, whole_size
 
-Headers = Sequence[tuple[str, bytes | None]]
 Kind = Literal["labelled", "dead_letter", "tombstone", "skipped"]
 
 REASON = "hasoc.reason"
@@ -42,6 +41,8 @@ class Outcome:
     @classmethod
     def dead_letter(cls, record: ConsumerRecord, error: BadRecordError) -> Self:
         notes = {REASON: error.reason, DETAIL: str(error), SOURCE: str(source_of(record))}
+        if isinstance(record, PartialRecord):
+            notes[TRUNCATED] = str(record.whole_size)
         headers = without_notes(record.headers) + [(k, v.encode()) for k, v in notes.items()]
         return cls("dead_letter", record, record.key, record.value, headers, error=error)
 
@@ -54,8 +55,7 @@ class Outcome:
         room = self.size // 2
         own = without_notes(self.headers)
         notes = [header for header in self.headers if header[0] in _OURS - {TRUNCATED}]
-        whole_size = size_of(self.record.key, self.record.value, self.record.headers)
-        notes.append((TRUNCATED, str(whole_size).encode()))
+        notes.append((TRUNCATED, str(whole_size(self.record)).encode()))
         return replace(
             self,
             key=self.key and self.key[: room // 4],
@@ -71,8 +71,3 @@ def source_of(record: ConsumerRecord) -> Source:
 def without_notes(headers: Headers) -> list[tuple[str, bytes | None]]:
     """The producer's own headers."""
     return [header for header in headers if header[0] not in _OURS]
-
-
-def size_of(key: bytes | None, value: bytes | None, headers: Headers) -> int:
-    header_bytes = sum(len(name) + len(content or b"") + 2 for name, content in headers)
-    return len(key or b"") + len(value or b"") + header_bytes

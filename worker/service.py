@@ -34,8 +34,8 @@ async def run_worker(
     """Runs until it fails or is cancelled. Either way it commits what it has delivered."""
     check_classifier(classifier)
     kafka = cluster.settings
-    topics = (kafka.raw_topic, kafka.labelled_topic, kafka.dlq_topic)
-    await cluster.check(topics, tuning.connect_timeout_s)
+    outputs = (kafka.labelled_topic, kafka.dlq_topic)
+    await cluster.check(outputs, [kafka.raw_topic], tuning.connect_timeout_s)
     delivery = Delivery(cluster)
     await delivery.start()
     app = BatchingApp(cluster, tuning, monitor.on_poll)

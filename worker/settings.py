@@ -116,7 +116,9 @@ class WorkerSettings(_Settings):
     session_timeout_s: float = _setting(
         45, "How long a silent worker keeps its partitions.", ge=1, le=1800
     )
-    connect_timeout_s: float = _setting(60, "How long to wait for a broker at start.", gt=0)
+    connect_timeout_s: float = _setting(
+        60, "How long to wait for a broker, and for each topic, at start.", gt=0
+    )
     stall_timeout_s: float = _setting(
         120, "How long work may wait, with none done, before /healthz fails.", gt=1
     )

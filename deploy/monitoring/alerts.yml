@@ -16,6 +16,13 @@ groups:
         expr: changes(process_start_time_seconds[15m]) > 2 and on (job, instance) last_over_time(hasoc_healthy[15m])
         labels: {severity: critical}
         annotations: {summary: "{{ $labels.instance }} keeps restarting."}
+      - alert: HasocMissedRecords
+        # A new worker counts them before its first scrape, which increase() alone would not see.
+        expr: >
+          increase(hasoc_missed_records_total[1h]) > 0
+          or (hasoc_missed_records_total > 0 unless hasoc_missed_records_total offset 1h)
+        labels: {severity: critical}
+        annotations: {summary: Records left the raw topic before the group read them.}
       - alert: HasocFallingBehind
         expr: sum by (job) (hasoc_lag_records) > 10000 and sum by (job) (deriv(hasoc_lag_records[10m])) > 0
         for: 10m

@@ -4,6 +4,7 @@ Replication and security aside, it runs on Kafka's own defaults, since other val
 """
 
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from confluent_kafka import KafkaException
@@ -85,8 +86,9 @@ class Kafka:
     def __enter__(self):
         write_certificates(self.folder)
         try:
-            for node in self.nodes:
-                node.format(self._membership() | self._replication() | self._security())
+            properties = self._membership() | self._replication() | self._security()
+            with ThreadPoolExecutor() as pool:
+                list(pool.map(lambda node: node.format(properties), self.nodes))
             self.start()
         except BaseException:
             self.__exit__()

@@ -1,5 +1,7 @@
+import re
 import socket
 import time
+from pathlib import Path
 
 
 def free_port():
@@ -11,6 +13,12 @@ def free_port():
 def is_listening(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def peak_mb(pid):
+    """The most resident memory that the process has ever had, by the kernel's count."""
+    kilobytes = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]
+    return round(int(kilobytes) * 1024 / 1e6)
 
 
 def wait_until(condition, what, patience_s=120):

@@ -5,6 +5,7 @@ import time
 
 from faust.types import TP
 
+from tests.pipeline import tweet
 from tests.servers.processes import wait_until
 from worker.connection import Cluster
 from worker.faust_internals import BatchingApp
@@ -24,9 +25,10 @@ def with_app(pipeline, scenario):
                 if not app.drops_batches:
                     async with batch.acknowledged_on_success():
                         offsets.extend(record.offset for record in batch.records)
+                        app.batches.append(batch.records)
                 app.drops_batches = False
 
-        app.drops_batches = False
+        app.drops_batches, app.batches = False, []
         await app.start()
         try:
             await scenario(app, offsets)
@@ -74,3 +76,26 @@ def test_nothing_is_committed_past_a_batch_that_was_dropped(pipeline):
     pipeline.create(partitions=1).send_tweets(range(5))
     with_app(pipeline, scenario)
     assert pipeline.lag() == 20
+
+
+def test_partitions_take_turns_in_batches_of_bounded_bytes(pipeline):
+    async def scenario(app, offsets):
+        await until(lambda: len(offsets) == 45)
+        order = [record.partition for batch in app.batches for record in batch]
+        assert set(order[:3]) == {0, 1, 2}
+        assert max(map(len, app.batches)) < 5
+
+    # Headers count as well as values.
+    long = {"value": tweet(0, "x" * 33_000), "headers": [("bulk", b"x" * 33_000)]}
+    pipeline.create().send(long | {"partition": n % 3} for n in range(45))
+    with_app(pipeline, scenario)
+
+
+def test_an_offset_committed_for_an_earlier_topic_of_that_name_skips_nothing(pipeline):
+    async def scenario(app, offsets):
+        await until(lambda: 9 in offsets)
+        assert offsets == list(range(10))
+
+    pipeline.create(partitions=1).send_tweets(range(10))
+    pipeline.commit(6, "topic=abc missed=0")
+    with_app(pipeline, scenario)

@@ -1,6 +1,10 @@
 """What operators see: probes, metrics, logs, and the commands around the worker."""
 
+import fcntl
 import json
+import os
+import subprocess
+import sys
 import time
 
 import pytest
@@ -11,14 +15,15 @@ from tests.servers.processes import free_port, wait_until
 
 def test_health_holds_when_idle_and_fails_while_work_is_stuck(pipeline, tmp_path):
     hang = tmp_path / "hang"
-    worker = pipeline.create().start_worker({"hang_while": str(hang)}, stall_timeout_s=3)
-    worker.wait_ready()
-    time.sleep(3.5)
+    faults = {"hang_while": str(hang), "short_timeouts": True}
+    worker = pipeline.create().start_worker(faults, stall_timeout_s=3).wait_ready()
+    time.sleep(4)
+    assert "Left the group" not in worker.log
     assert worker.get("/healthz")[0] == 200
     hang.touch()
     pipeline.send_tweets(range(8))
     wait_until(lambda: worker.get("/healthz")[0] == 503, "/healthz to fail")
-    assert worker.metric("hasoc_healthy") == 0
+    assert "\nhasoc_healthy 0.0" in worker.get("/metrics")[1]
     hang.unlink()
     pipeline.assert_nothing_lost(range(8))
     assert worker.get("/healthz")[0] == 200
@@ -37,6 +42,8 @@ def test_metrics_and_logs_tell_of_the_work_but_hold_no_text(
     assert worker.metric("hasoc_hof_score_count") == worker.metric("hasoc_batch_size_sum") == 40
     assert worker.metric("hasoc_latency_seconds_count") == 40
     assert worker.metric("hasoc_stage_seconds_total", stage="encode") > 0
+    deepest = str(bundled.checkpoint.manifest.depths[-1])
+    assert worker.metric("hasoc_stops_total") == worker.metric("hasoc_stops_total", layers=deepest)
     assert worker.metric("hasoc_stops_total") > 0
     assert worker.metric("hasoc_vector_lookups_total", tier="computed") >= 3
     assert worker.metric("hasoc_model_info", model=bundled.checkpoint.model_id, device="cpu") == 1
@@ -48,6 +55,39 @@ def test_metrics_and_logs_tell_of_the_work_but_hold_no_text(
     assert any("did you mean HASOC_INCLUDE_TEXT?" in message for message in messages)
     assert "idiot" not in worker.log
     assert list(empty.iterdir()) == []
+
+
+def test_a_standard_error_that_nobody_reads_stops_neither_labelling_nor_sigterm(pipeline):
+    unread, stderr = os.pipe()
+    os.write(stderr, b"." * fcntl.fcntl(stderr, fcntl.F_GETPIPE_SZ))
+    pipeline.create().send([b"not json", *map(tweet, range(8))])
+    worker = pipeline.start_worker(stderr=stderr)
+    pipeline.assert_nothing_lost(range(8))
+    assert worker.stop() == 0
+    os.close(unread)
+    os.close(stderr)
+
+
+def test_a_log_that_is_read_late_tells_what_it_dropped_and_keeps_its_last_line():
+    script = """
+import logging
+from worker.logs import set_up_logging
+set_up_logging(service=True)
+for number in range(9000):
+    logging.warning("%d", number)
+print(flush=True)
+input()
+"""
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([sys.executable, "-c", script], text=True, **pipes) as process:
+        process.stdout.readline()
+        messages = []
+        while "8999" not in messages[-1:]:
+            messages.append(json.loads(process.stderr.readline())["message"])
+        process.communicate("\n")
+    dropped = [int(message.split()[1]) for message in messages if message.startswith("Dropped")]
+    assert dropped
+    assert len(messages) - len(dropped) + sum(dropped) == 9000
 
 
 def test_a_shadow_group_labels_everything_with_another_model(pipeline, tiny_checkpoint):
@@ -67,7 +107,7 @@ def test_a_shadow_group_labels_everything_with_another_model(pipeline, tiny_chec
 @pytest.mark.parametrize(
     ("settings", "words"),
     [
-        ({"raw_topic": "absent"}, "The topic absent does not exist"),
+        ({"raw_topic": "absent", "connect_timeout_s": 1}, "The topic absent does not exist"),
         ({"session_timeout_s": 1}, "do not allow this HASOC_SESSION_TIMEOUT_S"),
         ({"model": "/no/such/folder"}, "is not a readable checkpoint"),
         ({"brokers": f"127.0.0.1:{free_port()}", "connect_timeout_s": 0.1}, "No broker answers"),

@@ -42,11 +42,10 @@ def test_sigterm_drains_commits_and_repeats_nothing(pipeline):
 
 def test_a_worker_frozen_past_its_session_loses_nothing_and_rejoins(pipeline):
     pipeline.create().send_tweets(range(2000))
-    frozen = pipeline.start_worker(**SLOW).wait_for_events(100)
-    frozen.process.send_signal(signal.SIGSTOP)
-    other = pipeline.start_worker()
-    pipeline.wait_for_lag_zero()
-    frozen.process.send_signal(signal.SIGCONT)
+    sleeper = pipeline.start_worker(**SLOW).wait_for_events(100)
+    with sleeper.frozen():
+        other = pipeline.start_worker()
+        pipeline.wait_for_lag_zero()
     assert other.stop() == 0
     pipeline.send_tweets(range(2000, 2200))
     pipeline.assert_nothing_lost(range(2200))
@@ -88,6 +87,7 @@ def test_a_worker_outlasts_a_broker_restart_and_another_waits_for_the_broker(pip
         late = pipeline.start_worker()
         wait_until(lambda: "Waiting for a broker" in late.log, "the warning")
         assert (late.get("/healthz")[0], late.get("/readyz")[0]) == (200, 503)
+        assert late.get("/metrics")[0] == 200
     finally:
         kafka.start()
     late.wait_ready()

@@ -9,6 +9,7 @@ import jsonschema
 from tests.pipeline import tweet
 from tests.servers.kafka import java
 from tests.servers.processes import wait_until
+from tests.worker.record_batches import batch_of, send_batch, with_new_checksum
 
 SCHEMA = json.loads((Path(__file__).parents[2] / "docs/schemas/labelled.json").read_text())
 
@@ -106,6 +107,39 @@ def test_records_at_the_brokers_size_limit_are_cut_and_their_neighbours_keep_the
     assert set(cut.value()) == {ord("x")}
     assert dict(too_large.headers())["hasoc.reason"] == b"too_large"
     assert too_large.value() == tweet(999)
+
+
+def test_no_record_stops_a_worker_fills_its_memory_or_harms_its_neighbours(pipeline, kafka):
+    pipeline.create(partitions=1)
+    pipeline.send([tweet(0)])
+    batch = batch_of([(None, tweet(1), [("gr??e", b"7")]), (None, tweet(2), [])])
+    latin_1 = batch.replace(b"gr??e", "größe".encode("latin-1"))
+    send_batch(kafka, pipeline.raw, with_new_checksum(latin_1))
+    pipeline.send([tweet(99, "rotten")])
+    segment = next(kafka.nodes[0].data.glob(f"{pipeline.raw}-0/*.log"))
+    with segment.open("r+b") as file:
+        file.seek(file.read().index(b"rotten"))
+        file.write(b"R")
+    huge = {
+        "key": b"k",
+        "value": json.dumps({"text": "hello", "ignored": "x" * 8_000_000}).encode(),
+    }
+    costly = json.dumps({"id": 4, "text": "hello", "ignored": [1] * 690_000})
+    pipeline.send([tweet(3), *[huge] * 80, costly, tweet(5)], **{"compression.type": "zstd"})
+
+    worker = pipeline.start_worker()
+    pipeline.assert_nothing_lost(range(6))
+    assert worker.peak_mb < 600
+    assert pipeline.read(pipeline.labelled)[1].headers() == [(r"gr\xf6\xdfe", b"7")]
+    damaged, *too_large = pipeline.read(pipeline.dlq)
+    assert dict(damaged.headers())["hasoc.reason"] == b"corrupt"
+    assert b"Rotten" in damaged.value()
+    assert len(too_large) == 80
+    for letter in too_large:
+        notes = dict(letter.headers())
+        assert (letter.key(), notes["hasoc.reason"]) == (b"k", b"too_large")
+        assert letter.value().startswith(b'{"text": "hello"')
+        assert int(notes["hasoc.truncated"]) > 8_000_000
 
 
 def test_every_codec_the_java_producer_and_transactions_are_read(pipeline, kafka):

@@ -70,6 +70,18 @@ def test_a_wrong_security_setting_is_named(pipeline, hasoc, secure, listener, ch
     assert PASSWORD not in result.stderr
 
 
+def test_a_trusted_certificate_for_another_host_name_is_refused(pipeline, kafka, hasoc, secure):
+    other_name = kafka.listeners["TLS"].replace("127.0.0.1", "localhost")
+    result = hasoc(
+        "status", env=pipeline.environment(**secure("TLS", brokers=other_name)), status=1
+    )
+    assert "Hostname mismatch" in result.stderr
+
+
+def test_the_password_is_not_an_option(hasoc):
+    assert "No such option" in hasoc("worker", "--sasl-password", "x", status=2).stderr
+
+
 def test_a_fatal_error_from_the_group_coordinator_stops_a_worker_running_or_new(
     pipeline, kafka, secure
 ):

@@ -23,7 +23,7 @@ from worker.settings import KafkaSettings
 )  # fmt: skip
 @with_settings(kafka=KafkaSettings)
 def status(as_json: bool, watch_s: float, kafka: KafkaSettings) -> None:
-    """Show lag per partition, the group's members, dead letters, and the time to catch up."""
+    """Show lag per partition, workers, dead letters, missed records and the time to catch up."""
     group = run(read_status(Cluster(kafka), watch_s))
     if as_json:
         click.echo(json.dumps(dataclasses.asdict(group)))
@@ -37,12 +37,14 @@ def status(as_json: bool, watch_s: float, kafka: KafkaSettings) -> None:
     console.print(f"Group {kafka.group} on {kafka.raw_topic}: {group.state}", table, sep="\n")
     console.print(f"Workers: {len(group.members)}" + (f" ({len(idle)} idle)" if idle else ""))
     console.print(f"Dead letters on {kafka.dlq_topic}: {group.dead_letters:,}")
+    if group.missed:
+        console.print(f"Missed: {group.missed:,} records were deleted before the group read them.")
     console.print(f"Lag: {group.lag:,}. {_outlook(group)}")
 
 
 def _outlook(group: GroupStatus) -> str:
     if not group.lag:
-        return "Caught up."
+        return "Nothing is left to read." if group.missed else "Caught up."
     if not group.members:
         return "No worker is running."
     speeds = f"{group.labelled_per_s:,.0f}/s out, {group.arriving_per_s:,.0f}/s in"
