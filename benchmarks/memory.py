@@ -1,14 +1,19 @@
-"""Memory while a worker drains a backlog, and while `hasoc label` reads a file of that size."""
+"""Memory while a worker drains ordinary and costly backlogs, and `hasoc label` reads a file."""
 
+import json
+import random
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import click
 import psutil
 
+from benchmarks.hostile import makers
+from hasoc_infer.posts import MAX_CHARACTERS
 from tests.pipeline import Pipeline, tweet
 from tests.servers.kafka import Kafka
 from training.data import DataReader
@@ -25,41 +30,73 @@ def watch(process, progress, total):
     return peaks
 
 
+@contextmanager
+def draining(kafka, values, **config):
+    """A worker that starts on a backlog of `values` in 12 partitions."""
+    pipeline = Pipeline(kafka, kafka.folder).create(partitions=12)
+    try:
+        pipeline.send(values, **config)
+        yield pipeline.start_worker(session_timeout_s=45).wait_ready()
+        pipeline.wait_for_lag_zero()
+    finally:
+        pipeline.close()
+
+
+def costly_backlogs(texts, posts):
+    dice = random.Random(1)
+    emoji_post = makers(dice, 0)["short sentences and distinct emoji"]
+    padded = json.dumps({"text": "hello", "ignored": "x" * 8_000_000}).encode()
+    numbers = json.dumps({"text": "hello", "ignored": [1] * 690_000}).encode()
+    return {
+        "posts of 50,000 characters": [
+            tweet(n, " ".join(dice.choices(texts, k=5000))[:MAX_CHARACTERS]) for n in range(posts)
+        ],
+        "posts of short sentences and 1,500 emoji": [
+            tweet(n, emoji_post(31_000)) for n in range(3)
+        ],
+        "records with an ignored field of 8 MB": [padded] * 300,
+        "records with 2 MB of ignored numbers": [numbers] * 24,
+    }
+
+
+def watch_label(folder, values, records):
+    (folder / "in.jsonl").write_bytes(b"\n".join(values))
+    output, lines = folder / "out.jsonl", [0]
+    with output.open("wb") as written, output.open("rb") as read:
+        command = [sys.executable, "-m", "worker", "label", folder / "in.jsonl"]
+        process = subprocess.Popen(command, stdout=written)
+
+        def count():
+            lines[0] += read.read().count(b"\n")
+            return lines[0]
+
+        peaks = watch(process, count, records)
+    assert process.wait() == 0
+    return peaks
+
+
 @click.command(help=f"{__doc__} FILE's first tweets are repeated in runs, like retweets.")
 @click.argument("file")
 @click.option("--records", default=1_000_000)
 @click.option("--distinct", default=5000)
-def main(file, records, distinct):
+@click.option("--long-posts", default=300)
+def main(file, records, distinct, long_posts):
     texts = list(DataReader().texts(file))[:distinct]
 
     def values():
         return (tweet(n, texts[n * len(texts) // records]) for n in range(records))
 
+    def done():
+        return worker.metric("hasoc_events_total")
+
     with tempfile.TemporaryDirectory() as name, Kafka(folder := Path(name)) as kafka:
-        pipeline = Pipeline(kafka, folder).create(partitions=12)
-        try:
-            pipeline.send(values())
-            worker = pipeline.start_worker(session_timeout_s=45).wait_ready()
-            peaks = watch(worker.process, lambda: worker.metric("hasoc_events_total"), records)
-            pipeline.wait_for_lag_zero()
-        finally:
-            pipeline.close()
-        click.echo(f"worker, peak MB by quarter: {peaks}")
-
-        (folder / "in.jsonl").write_bytes(b"\n".join(values()))
-        (output := folder / "out.jsonl").touch()
-        process = subprocess.Popen(
-            [sys.executable, "-m", "worker", "label", folder / "in.jsonl", "-o", output]
-        )
-        with output.open("rb") as written:
-            lines = [0]
-
-            def count():
-                lines[0] += written.read().count(b"\n")
-                return lines[0]
-
-            click.echo(f"hasoc label, peak MB by quarter: {watch(process, count, records)}")
-        assert process.wait() == 0
+        with draining(kafka, values()) as worker:
+            click.echo(f"worker, peak MB by quarter: {watch(worker.process, done, records)}")
+        click.echo(f"hasoc label, peak MB by quarter: {watch_label(folder, values(), records)}")
+        for kind, backlog in costly_backlogs(texts, long_posts).items():
+            with draining(kafka, backlog, **{"compression.type": "zstd"}) as worker:
+                watch(worker.process, done, len(backlog))
+                click.echo(f"worker, {len(backlog)} {kind}: peak {worker.peak_mb} MB")
 
 
 if __name__ == "__main__":

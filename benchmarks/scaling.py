@@ -1,72 +1,55 @@
-"""Check that parsing, preprocessing and tokenizing take linear time, on the worst texts found."""
+"""Take hostile texts through the worker's step, from bytes to event, under a memory cap."""
 
 import json
+import os
 import random
+import threading
 import time
 
 import click
+from aiokafka import ConsumerRecord
 
-from hasoc_infer.checkpoint import Checkpoint
-from hasoc_infer.inputs import InputMaker
-from hasoc_infer.posts import MAX_CHARACTERS, parse_post
-
-PIECES = [
-    *"aA1 .,!-_/:;)@#&=\n",
-    "la",
-    "hai ",
-    "а",
-    "$",
-    "ß",
-    "क",
-    "ि",
-    "\u0301",
-    "\u200d",
-    "🙂",
-    "🇩",
-    "\ud83d",
-    "http://",
-    "www.",
-    "&amp;",
-]
+from benchmarks.hostile import makers
+from hasoc_infer import Classifier
+from hasoc_infer.posts import MAX_CHARACTERS
+from tests.servers.processes import peak_mb
+from worker.labelling import label_records
 
 
-def seconds(maker, make_text, length):
-    """The best of two different texts, since the segmenter remembers."""
-    times = []
-    for _ in range(2):
-        value = json.dumps({"text": make_text(length)[:length]}).encode()
-        start = time.process_time()
-        maker.windows(maker.prepare(parse_post(value).text).text)
-        times.append(time.process_time() - start)
-    return min(times)
+def seconds(classifier, text):
+    value = json.dumps({"text": text}).encode()
+    record = ConsumerRecord("raw", 0, 0, 0, 0, None, value, None, -1, -1, ())
+    start = time.process_time()
+    (outcome,) = label_records([record], classifier)
+    assert outcome.kind == "labelled", outcome.error
+    return time.process_time() - start
+
+
+def enforce(cap_mb, running):
+    """An address-space limit would count what ONNX Runtime reserves and does not use."""
+    while peak_mb(os.getpid()) <= cap_mb:
+        time.sleep(0.05)
+    click.echo(f"Over {cap_mb} MB on {running[-1]}", err=True)
+    os._exit(1)
 
 
 @click.command(help=__doc__)
-@click.option("--patterns", default=200)
+@click.option("--patterns", default=120, help="Random patterns; a mixture is added for every four.")
+@click.option("--cap-mb", default=600)
 @click.option("--seed", default=1)
-def main(patterns, seed):
-    checkpoint, dice = Checkpoint.open(), random.Random(seed)
-    maker = InputMaker.of(checkpoint)
-
-    def distinct_tags(length):
-        return " ".join("#" + "".join(dice.choices("aeinrst", k=48)) for _ in range(length // 50))
-
-    def spaced_letters(length):
-        return " ".join(dice.choices("aeinrst", k=length // 2))
-
-    cases = {"distinct 48-letter hashtags": distinct_tags, "spaced letters": spaced_letters}
-    for _ in range(patterns):
-        prefix, unit = dice.choice(PIECES), "".join(dice.choices(PIECES, k=dice.randint(1, 4)))
-        cases[ascii((prefix, unit))] = lambda n, prefix=prefix, unit=unit: (
-            prefix + unit * (n // len(unit))
-        )
-    results = []
-    for name, make_text in cases.items():
-        whole, quarter = (seconds(maker, make_text, MAX_CHARACTERS // part) for part in (1, 4))
+def main(patterns, cap_mb, seed):
+    classifier, running, results = Classifier.load(device="cpu"), ["the start"], []
+    threading.Thread(target=enforce, args=(cap_mb, running), daemon=True).start()
+    for name, make_text in makers(random.Random(seed), patterns).items():
+        running.append(name)
+        lengths = (MAX_CHARACTERS // 4, MAX_CHARACTERS)
+        quarter, whole = (seconds(classifier, make_text(n)[:n]) for n in lengths)
         results.append((whole, whole / quarter, name))
-    click.echo("At the limit, and against a quarter of it (4 is linear, 16 quadratic):")
+    click.echo("CPU time at the limit, and against a quarter of it (4 is linear, 16 quadratic):")
     for whole, growth, name in sorted(results, reverse=True)[:5]:
         click.echo(f"{whole * 1000:6.0f} ms  x{growth:.1f}  {name}")
+    click.echo(f"{len(results)} kinds of text; peak memory {peak_mb(os.getpid())} MB")
+    assert peak_mb(os.getpid()) <= cap_mb
 
 
 if __name__ == "__main__":

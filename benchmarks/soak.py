@@ -14,6 +14,7 @@ from tests.servers.kafka import Kafka
 from tests.servers.redis import Redis
 
 SESSION_S = 6
+BROKER_SESSION_S = 9
 BAD_ONE_IN = 500
 
 
@@ -35,13 +36,18 @@ class Faults:
         self._take().process.kill()
 
     def freeze(self):
-        process = self._dice.choice(self.running).process
-        process.send_signal(signal.SIGSTOP)
-        time.sleep(SESSION_S + 2)
-        process.send_signal(signal.SIGCONT)
+        with self._dice.choice(self.running).frozen():
+            time.sleep(SESSION_S + 2)
 
-    def restart_broker(self):
-        self._pipeline.kafka.stop()
+    def restart_brokers(self):
+        """One after the other, each once the replicas are in sync again."""
+        for node in self._pipeline.kafka.nodes:
+            node.stop()
+            self._pipeline.kafka.start()
+
+    def kill_broker(self):
+        self._dice.choice(self._pipeline.kafka.nodes).stop(gently=False)
+        time.sleep(BROKER_SESSION_S + 2)
         self._pipeline.kafka.start()
 
     def restart_redis(self):
@@ -67,13 +73,14 @@ def is_bad(number):
 @click.command(help=__doc__)
 @click.option("--events", default=200_000)
 @click.option("--faults", "rounds", default=24)
+@click.option("--brokers", default=3, help="Topics get up to three replicas.")
 @click.option("--seed", default=1)
-def main(events, rounds, seed):
+def main(events, rounds, brokers, seed):
     dice, folder = random.Random(seed), tempfile.TemporaryDirectory()
     kinds = ["kill", "kill", "leave", "join", "freeze", "restart_redis"]
-    plan = [kinds[i % len(kinds)] for i in range(rounds - 2)] + ["restart_broker"] * 2
+    plan = [kinds[i % len(kinds)] for i in range(rounds - 2)] + ["restart_brokers", "kill_broker"]
     dice.shuffle(plan)
-    with folder, Kafka(Path(folder.name)) as kafka, Redis(folder.name) as redis:
+    with folder, Kafka(Path(folder.name), brokers) as kafka, Redis(folder.name) as redis:
         pipeline = Pipeline(kafka, Path(folder.name)).create(partitions=6)
         faults = Faults(pipeline, redis, dice)
         try:
@@ -90,6 +97,7 @@ def main(events, rounds, seed):
             pipeline.wait_for_lag_zero(600)
             pipeline.assert_nothing_lost([n for n in range(events) if not is_bad(n)])
             assert all(worker.process.poll() is None for worker in faults.running)
+            assert not any("Missed" in worker.log for worker in pipeline.workers)
             labelled, letters = (
                 pipeline.ids_out(),
                 Counter(r.value() for r in pipeline.read(pipeline.dlq)),
