@@ -1,11 +1,12 @@
 """Decide the outcome of each record in a batch."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 
 from aiokafka import ConsumerRecord
 
 from hasoc_infer import BadRecordError, Classifier, HasocError, Prediction
+from hasoc_infer.portions import portions
 from hasoc_infer.posts import MAX_CHARACTERS, Post, parse_post
 from worker.events import EventMaker
 from worker.outcomes import Outcome, source_of
@@ -21,7 +22,7 @@ def label_records(
     records: Sequence[ConsumerRecord], classifier: Classifier, include_text: bool = True
 ) -> list[Outcome]:
     """The outcomes, in order, of as many of the first records as make one batch's work."""
-    parsed = list(_one_batch_of(map(_parse, records)))
+    parsed = next(portions(map(_parse, records), _work, _MOST_CHARACTERS), [])
     results = iter(_classify([post for post in parsed if isinstance(post, Post)], classifier))
     make_event = EventMaker(classifier.checkpoint.model_id, include_text)
 
@@ -38,13 +39,8 @@ def label_records(
     ]
 
 
-def _one_batch_of(items: Iterable[Post | Outcome]) -> Iterator[Post | Outcome]:
-    room = _MOST_CHARACTERS
-    for item in items:
-        room -= len(item.text) if isinstance(item, Post) else 0
-        if room < 0:
-            return
-        yield item
+def _work(item: Post | Outcome) -> int:
+    return len(item.text) if isinstance(item, Post) else 0
 
 
 def _parse(record: ConsumerRecord) -> Post | Outcome:

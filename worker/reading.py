@@ -4,7 +4,6 @@ import asyncio
 import logging
 import math
 from collections import defaultdict, deque
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
@@ -18,7 +17,7 @@ from worker.topic_watch import TopicWatch
 
 log = logging.getLogger(__name__)
 
-_COMMIT_ATTEMPT_S = 2
+_GLANCE_S = 1
 
 
 @dataclass
@@ -70,13 +69,18 @@ class Reader:
     async def commit(self, offsets: Offsets) -> bool:
         """Losing the partitions is no fault: their next owner repeats the uncommitted records."""
         notes = {tp: (at, self._bookmark(tp, at).note) for tp, at in offsets.items()}
-        with suppress(CommitFailedError, IllegalStateError):
+        committing = asyncio.create_task(self._consumer.commit(notes))
+        try:
             # aiokafka would try for ever to commit to a topic that is gone.
-            while not await self._topics_changed():
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(self._consumer.commit(notes), _COMMIT_ATTEMPT_S)
-                    return True
-        return False
+            while (await asyncio.wait([committing], timeout=_GLANCE_S))[1]:
+                if await self._topics_changed():
+                    return False
+            committing.result()
+        except (CommitFailedError, IllegalStateError):
+            return False
+        finally:
+            committing.cancel()
+        return True
 
     async def _may_read(self) -> bool:
         if (ids := await self._watch.ids()) is None or self._topic_ids is None:
