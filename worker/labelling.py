@@ -63,7 +63,8 @@ def _classify(
 ) -> Sequence[Prediction | BadRecordError]:
     """Halve a failing batch until the record at fault is alone, and has failed alone twice."""
     try:
-        return classifier.classify([post.text for post in posts], [post.lang for post in posts])
+        texts = [post.scored_text for post in posts]
+        return classifier.classify(texts, [post.lang for post in posts])
     except Exception as error:
         check_classifier(classifier)
         if last_try:

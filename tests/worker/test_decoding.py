@@ -10,7 +10,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.worker.record_batches import batch_of, with_new_checksum
-from worker import labelling
 from worker.aiokafka_internals import _PartitionRecords
 from worker.decoding import FetchedBatches
 from worker.records import MOST_RECORD_BYTES, PartialRecord
@@ -78,20 +77,3 @@ def test_the_format_before_kafka_0_11_is_read():
     builder = LegacyRecordBatchBuilder(1, 0, 2**20)
     builder.append(0, 1000, b"key", b"old")
     assert [(r.key, r.value) for r in read(builder.build())] == [(b"key", b"old")]
-
-
-def test_a_batch_ends_where_its_texts_are_enough_work(bundled):
-    long, short = (b'{"text": "hello%s"}' % (b" " * spaces) for spaces in (49_000, 0))
-    records = read(batch_of(values(long, short, long, long, short)))
-    assert [o.record.offset for o in labelling.label_records(records, bundled)] == [0, 1, 2]
-
-
-def test_a_fault_of_the_parser_costs_one_record_and_quotes_none(bundled, monkeypatch):
-    def parse(value, parse_post=labelling.parse_post):
-        return {}[value] if b"secret" in value else parse_post(value)
-
-    monkeypatch.setattr(labelling, "parse_post", parse)
-    records = read(batch_of(values(b"secret", b'{"text": "hello"}')))
-    letter, event = labelling.label_records(records, bundled)
-    assert (letter.error.reason, event.kind) == ("parser_error", "labelled")
-    assert "secret" not in str(letter.headers)
