@@ -28,6 +28,7 @@ _SECURITY = "org.apache.kafka.common.security"
 def java(main_class, *arguments):
     assert JARS.is_dir(), "Kafka is not installed: run `make servers`."
     options = ["-Xmx768m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", f"{JARS}/*"]
+    options.append("-Dorg.slf4j.simpleLogger.defaultLogLevel=error")
     return ["java", *options, main_class, *map(str, arguments)]
 
 

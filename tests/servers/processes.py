@@ -1,13 +1,19 @@
+import random
 import re
 import socket
 import time
+from contextlib import suppress
 from pathlib import Path
+
+_PORTS = iter(random.SystemRandom().sample(range(10_000, 32_000), 5000))
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """Below the range that the kernel hands out, so that it stays free while its server is down."""
+    while True:
+        with socket.socket() as probe, suppress(OSError):
+            probe.bind(("127.0.0.1", next(_PORTS)))
+            return probe.getsockname()[1]
 
 
 def is_listening(port):
