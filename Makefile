@@ -15,7 +15,7 @@ lint: .venv-dev/installed
 	.venv-dev/bin/mypy
 
 servers:
-	sh tests/servers/install.sh
+	sh testbed/install.sh
 
 constraints: .venv-dev/installed
 	.venv-dev/bin/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \

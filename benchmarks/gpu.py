@@ -13,9 +13,9 @@ import torch
 import transformers
 from tokenizers import Tokenizer, models, pre_tokenizers
 
-from hasoc_infer.architecture import Architecture
 from hasoc_infer.engines.torch_engine import TorchEngine
-from hasoc_infer.network import Ensemble, Network
+from hasoc_infer.model.architecture import Architecture
+from hasoc_infer.model.network import Ensemble, Network
 
 # Tokens per cleaned HASOC 2020 training tweet, at percentiles 1, 10, 20 and so on to 99.
 LENGTH_DECILES = [5, 9, 13, 17, 22, 26, 30, 33, 36, 40, 76]

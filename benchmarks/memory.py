@@ -14,9 +14,9 @@ import psutil
 
 from benchmarks.hostile import makers
 from hasoc_infer.posts import MAX_CHARACTERS
-from tests.pipeline import Pipeline, tweet
-from tests.servers.kafka import Kafka
-from training.data import DataReader
+from testbed.kafka import Kafka
+from testbed.pipeline import Pipeline, tweet
+from training.data.examples import DataReader
 
 
 def watch(process, progress, total):

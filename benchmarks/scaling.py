@@ -12,7 +12,7 @@ from aiokafka import ConsumerRecord
 from benchmarks.hostile import makers
 from hasoc_infer import Classifier
 from hasoc_infer.posts import MAX_CHARACTERS
-from tests.servers.processes import peak_mb
+from testbed.processes import peak_mb
 from worker.labelling import label_records
 
 

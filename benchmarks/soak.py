@@ -9,9 +9,9 @@ from pathlib import Path
 
 import click
 
-from tests.pipeline import Pipeline, tweet
-from tests.servers.kafka import Kafka
-from tests.servers.redis import Redis
+from testbed.kafka import Kafka
+from testbed.pipeline import Pipeline, tweet
+from testbed.redis import Redis
 
 SESSION_S = 6
 BROKER_SESSION_S = 9

@@ -21,10 +21,10 @@ from benchmarks.peers import PEERS
 from benchmarks.results import Results
 from benchmarks.stream import fresh_stream
 from hasoc_infer import Classifier
-from tests.pipeline import tweet
-from tests.servers.kafka import Kafka
-from tests.servers.redis import Redis
-from training.data import DataReader
+from testbed.kafka import Kafka
+from testbed.pipeline import tweet
+from testbed.redis import Redis
+from training.data.examples import DataReader
 
 PEER_TWEETS = 240
 ENGINE_STAGES = ("vectors", "encode", "heads")

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 import psutil
 from confluent_kafka import OFFSET_BEGINNING, Consumer, TopicPartition
 
-from tests.pipeline import Pipeline, tweet
-from tests.servers.processes import wait_until
+from testbed.pipeline import Pipeline, tweet
+from testbed.processes import wait_until
 
 PARTITIONS = 4
 

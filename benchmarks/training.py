@@ -6,7 +6,7 @@ import time
 import click
 from rich.progress import Progress
 
-from training.data import DataReader
+from training.data.examples import DataReader
 from training.fit import fit
 from training.recipe import DEFAULT_ENCODER, DEFAULT_STUDENT, Recipe
 from training.runtime import Runtime

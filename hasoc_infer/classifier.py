@@ -12,22 +12,22 @@ from pathlib import Path
 import numpy as np
 
 from hasoc_infer.arrays import Numbers
-from hasoc_infer.cascade import Cascade
-from hasoc_infer.checkpoint import Checkpoint
 from hasoc_infer.engines import open_engine
 from hasoc_infer.engines.base import Engine
 from hasoc_infer.errors import HasocError
-from hasoc_infer.inputs import NOTHING, Input, InputMaker, Window
-from hasoc_infer.languages import is_foreign_script, is_foreign_tag, primary_language
-from hasoc_infer.ngrams import spelt_out
+from hasoc_infer.model.checkpoint import Checkpoint
 from hasoc_infer.portions import portions
 from hasoc_infer.posts import check_length
 from hasoc_infer.prediction import Flag, Prediction
-from hasoc_infer.recent import RecentScores, Scores
-from hasoc_infer.scores import logit, second_stage_logits, with_swearing
+from hasoc_infer.scoring.cascade import Cascade
+from hasoc_infer.scoring.ngrams import spelt_out
+from hasoc_infer.scoring.recent import RecentScores, Scores
+from hasoc_infer.scoring.scores import logit, second_stage_logits, with_swearing
+from hasoc_infer.scoring.vectors import SideVectors
+from hasoc_infer.scoring.windows import join_windows
 from hasoc_infer.stopwatch import Stopwatch
-from hasoc_infer.vectors import SideVectors
-from hasoc_infer.windows import join_windows
+from hasoc_infer.text.inputs import NOTHING, Input, InputMaker, Window
+from hasoc_infer.text.languages import is_foreign_script, is_foreign_tag, primary_language
 
 log = logging.getLogger(__name__)
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import settings
 
 from hasoc_infer import Classifier
-from tests.servers.kafka import Kafka
-from tests.servers.redis import Redis
+from testbed.kafka import Kafka
+from testbed.redis import Redis
 from tests.toy import make_encoder, toy_rows, train_command, write_rows
 
 settings.register_profile(

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from worker.metrics import REGISTRY
+from worker.monitoring.metrics import REGISTRY
 from worker.schemas import schemas
 from worker.settings import KafkaSettings, ModelSettings, WorkerSettings, variable
 

@@ -13,8 +13,16 @@ from training.commands.fit import distill, fit
 from training.commands.mix import mix
 from training.commands.reproduce import reproduce
 
+_EXAMPLES = """\b
+Examples:
+  hasoc-train fit labelled.csv --out mine
+  hasoc-train evaluate held-out.csv --model mine --against bundled
+"""
 
-@click.group(cls=Commands, commands=[mix, fit, distill, evaluate, export, reproduce])
+
+@click.group(
+    cls=Commands, commands=[mix, fit, distill, evaluate, export, reproduce], epilog=_EXAMPLES
+)
 @click.version_option(package_name="hasoc")
 def main() -> None:
     """Make, package and judge hasoc checkpoints."""

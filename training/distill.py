@@ -8,7 +8,7 @@ import numpy as np
 
 from hasoc_infer import Classifier
 from hasoc_infer.arrays import Floats
-from training.data import Example
+from training.data.examples import Example
 from training.evaluation.verdict import in_portions
 from training.runtime import Runtime
 

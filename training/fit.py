@@ -12,22 +12,22 @@ import numpy as np
 
 from hasoc_infer.arrays import Numbers
 from hasoc_infer.errors import HasocError
-from hasoc_infer.exits import uncalibrated_exits
-from hasoc_infer.languages import count_scripts
-from hasoc_infer.network import Ensemble
+from hasoc_infer.model.network import Ensemble
 from hasoc_infer.prediction import THREAT
-from training.calibration import Calibration, calibrate
-from training.data import Example
+from hasoc_infer.scoring.exits import uncalibrated_exits
+from hasoc_infer.text.languages import count_scripts
+from training.calibration.calibrate import Calibration, calibrate
+from training.data.examples import Example
+from training.data.splits import Prepared, splits
+from training.data.targets import targets_of
 from training.evaluation.metrics import TaskScore, decide, overall_f1, scores_by_language
-from training.loop import Trainer
+from training.learning.loop import Trainer
+from training.learning.ngram_fit import blank_ngrams, fit_ngrams, mean_ngrams
+from training.learning.start import starting_model, with_threats
 from training.model import Model
-from training.ngram_fit import blank_ngrams, fit_ngrams, mean_ngrams
 from training.predict import exit_logits, mean_logits
 from training.recipe import Recipe
 from training.runtime import Runtime
-from training.splits import Prepared, splits
-from training.start import starting_model, with_threats
-from training.targets import targets_of
 
 log = logging.getLogger(__name__)
 

@@ -5,15 +5,15 @@ from functools import cached_property
 
 from safetensors.numpy import load_file
 
-from hasoc_infer.architecture import Architecture
 from hasoc_infer.arrays import Floats
-from hasoc_infer.checkpoint import EMOJI_TABLE, MODEL_CARD, Checkpoint
-from hasoc_infer.exits import Exit, uncalibrated_exits
-from hasoc_infer.inputs import InputMaker
-from hasoc_infer.network import Ensemble
-from hasoc_infer.ngrams import Ngrams
-from hasoc_infer.swearing import SwearList
-from hasoc_infer.weights import load_ensemble
+from hasoc_infer.model.architecture import Architecture
+from hasoc_infer.model.checkpoint import EMOJI_TABLE, MODEL_CARD, Checkpoint
+from hasoc_infer.model.network import Ensemble
+from hasoc_infer.model.weights import load_ensemble
+from hasoc_infer.scoring.exits import Exit, uncalibrated_exits
+from hasoc_infer.scoring.ngrams import Ngrams
+from hasoc_infer.text.inputs import InputMaker
+from hasoc_infer.text.swearing import SwearList
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from training.data import Example
+from training.data.examples import Example
 from training.fit import Fitted
 from training.recipe import Recipe
 

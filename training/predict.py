@@ -5,14 +5,14 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from hasoc_infer.arrays import Numbers
-from hasoc_infer.inputs import NOTHING, Input
-from hasoc_infer.network import Network
+from hasoc_infer.model.network import Network
 from hasoc_infer.prediction import SHARES, THREAT
-from hasoc_infer.scores import log_shares, logit, sigmoid, softmax
-from training.calibration import Calibration
-from training.features import Features
+from hasoc_infer.scoring.scores import log_shares, logit, sigmoid, softmax
+from hasoc_infer.text.inputs import NOTHING, Input
+from training.calibration.calibrate import Calibration
+from training.learning.features import Features
+from training.learning.ngram_fit import ngram_logits
 from training.model import Model
-from training.ngram_fit import ngram_logits
 
 MakeFeatures = Callable[[Model, Network], Features]
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from hasoc_infer.architecture import Architecture
+from hasoc_infer.model.architecture import Architecture
 
 DEFAULT_ENCODER = "FacebookAI/xlm-roberta-base"
 DEFAULT_STUDENT = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"

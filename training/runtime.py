@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 from rich.progress import Progress
 
-from hasoc_infer.network import Network
-from training.features import Features, FrozenVectors
+from hasoc_infer.model.network import Network
+from training.learning.features import Features, FrozenVectors
 from training.model import Model
 from training.recipe import Recipe
 from training.resume import ResumeFiles

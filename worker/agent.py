@@ -6,11 +6,11 @@ import time
 import faust
 
 from hasoc_infer import Classifier
-from worker.batches import Batch
-from worker.delivery import Delivery
-from worker.faust_internals import BatchingApp
+from worker.kafka.consumer.batches import Batch
+from worker.kafka.consumer.faust_internals import BatchingApp
+from worker.kafka.delivery import Delivery
 from worker.labelling import label_records
-from worker.monitor import Monitor
+from worker.monitoring.monitor import Monitor
 
 
 def add_agent(

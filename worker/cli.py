@@ -10,10 +10,19 @@ from worker.commands.send import send
 from worker.commands.status import status
 from worker.commands.tail import tail
 from worker.commands.worker import worker
-from worker.logs import set_up_logging
+from worker.monitoring.logs import set_up_logging
+
+_EXAMPLES = """\b
+Examples:
+  hasoc demo                              see it work, with nothing to set up
+  hasoc label tweets.csv -o labels.csv    label a file
+  hasoc worker --brokers localhost:9092   label tweets.raw into tweets.labelled
+"""
 
 
-@click.group(cls=Commands, commands=[demo, worker, label, send, tail, status, replay])
+@click.group(
+    cls=Commands, commands=[demo, worker, label, send, tail, status, replay], epilog=_EXAMPLES
+)
 @click.version_option(package_name="hasoc")
 @click.pass_context
 def main(context: click.Context) -> None:

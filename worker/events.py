@@ -51,6 +51,11 @@ class LabelledEvent(BaseModel):
     hof_score: Score
     category: Category
     category_scores: dict[HofCategory, Score] | None = Field(description="Null for NOT.")
+    threat_score: Score | None = Field(
+        None,
+        description="The chance that the post threatens, wishes or calls for violence. "
+        "Null for NOT, and where the checkpoint did not learn it.",
+    )
     flags: list[Flag] = Field(description="Reasons to trust the label less.")
     model: str = Field(description="The checkpoint's name and fingerprint.")
     labelled_at: str = Field(json_schema_extra={"format": "date-time"})
@@ -75,6 +80,7 @@ class EventMaker:
             hof_score=prediction.hof_score,
             category=prediction.category,
             category_scores=prediction.category_scores,
+            threat_score=prediction.threat_score,
             flags=list(prediction.flags),
             model=self._model,
             labelled_at=self._now,

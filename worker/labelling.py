@@ -9,8 +9,8 @@ from hasoc_infer import BadRecordError, Classifier, HasocError, Prediction
 from hasoc_infer.portions import portions
 from hasoc_infer.posts import MAX_CHARACTERS, Post, parse_post
 from worker.events import EventMaker
+from worker.kafka.consumer.records import PartialRecord
 from worker.outcomes import Outcome, source_of
-from worker.records import PartialRecord
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from aiokafka import ConsumerRecord
 
 from hasoc_infer import BadRecordError
 from worker.events import LabelledEvent, Source
-from worker.records import Headers, PartialRecord, size_of, whole_size
+from worker.kafka.consumer.records import Headers, PartialRecord, size_of, whole_size
 
 Kind = Literal["labelled", "dead_letter", "tombstone", "skipped"]
 

@@ -10,11 +10,11 @@ from faust.types import TP
 
 from hasoc_infer import Classifier
 from worker.agent import add_agent
-from worker.connection import Cluster
-from worker.delivery import Delivery
-from worker.faust_internals import BatchingApp
+from worker.kafka.connection import Cluster
+from worker.kafka.consumer.faust_internals import BatchingApp
+from worker.kafka.delivery import Delivery
 from worker.labelling import check_classifier
-from worker.monitor import Monitor
+from worker.monitoring.monitor import Monitor
 from worker.settings import WorkerSettings
 
 log = logging.getLogger(__name__)

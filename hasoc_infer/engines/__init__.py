@@ -12,7 +12,7 @@ from hasoc_infer.engines.base import Engine
 from hasoc_infer.errors import HasocError
 
 if TYPE_CHECKING:
-    from hasoc_infer.checkpoint import Checkpoint
+    from hasoc_infer.model.checkpoint import Checkpoint
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ def open_engine(
 
         return OnnxEngine(checkpoint, threads)
     from hasoc_infer.engines.torch_engine import TorchEngine
-    from hasoc_infer.weights import load_ensemble
+    from hasoc_infer.model.weights import load_ensemble
 
     return TorchEngine(load_ensemble(checkpoint), device)
 

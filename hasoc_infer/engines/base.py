@@ -15,7 +15,7 @@ class Encoded(NamedTuple):
 
 
 class Engine(Protocol):
-    """Runs the methods of `hasoc_infer.network.Ensemble` that have the same names."""
+    """Runs the methods of `hasoc_infer.model.network.Ensemble` that have the same names."""
 
     device: str
     precision: str

@@ -7,9 +7,9 @@ import numpy as np
 import onnxruntime
 
 from hasoc_infer.arrays import Floats, TokenIds
-from hasoc_infer.checkpoint import WEIGHTS, Checkpoint, graph_file
 from hasoc_infer.engines.base import Encoded
 from hasoc_infer.engines.cores import usable_cores
+from hasoc_infer.model.checkpoint import WEIGHTS, Checkpoint, graph_file
 
 
 class OnnxEngine:

@@ -10,7 +10,7 @@ from torch import Tensor
 from hasoc_infer.arrays import Floats, Rows, TokenIds
 from hasoc_infer.engines.base import Encoded
 from hasoc_infer.engines.batching import Packed, run_in_batches
-from hasoc_infer.network import Ensemble
+from hasoc_infer.model.network import Ensemble
 
 log = logging.getLogger(__name__)
 

@@ -5,10 +5,10 @@ import re
 from collections.abc import Sequence
 
 from hasoc_infer.errors import HasocError
-from hasoc_infer.files.delimited import DELIMITERS, EXCEL_HINT, Header, find_header
 from hasoc_infer.files.events import ARCHIVE_START
-from hasoc_infer.files.headers import header_rank, reads_as_prose
 from hasoc_infer.files.rows import FileOptions, Format
+from hasoc_infer.files.tables.delimited import DELIMITERS, EXCEL_HINT, Header, find_header
+from hasoc_infer.files.tables.headers import header_rank, reads_as_prose
 
 _JSON_LINE = re.compile(r'\s*\{\s*".*[^{\[,\s]\s*')
 _OBJECT_START = r'\{\s*+(?:"|$)'

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from hasoc_infer.errors import BadRecordError
-from hasoc_infer.files.columns import column_key, known_roles
 from hasoc_infer.files.rows import FileOptions
+from hasoc_infer.files.tables.columns import column_key, known_roles
 from hasoc_infer.posts import Event, platform_of
 from hasoc_infer.posts.paths import extended
 

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import BinaryIO
 
 from hasoc_infer.errors import HasocError
-from hasoc_infer.files.delimited import delimited_rows
 from hasoc_infer.files.events import json_document_rows, json_lines_rows
 from hasoc_infer.files.formats import format_of
-from hasoc_infer.files.headers import HEADER_WITHIN
 from hasoc_infer.files.rows import FileOptions, Format, Refusal, Row
+from hasoc_infer.files.tables.delimited import delimited_rows
+from hasoc_infer.files.tables.headers import HEADER_WITHIN
 from hasoc_infer.files.text import decoded_lines, plain_rows, text_lines
 from hasoc_infer.files.unpack import READ_ERRORS, inner_suffix, unpacked
 
@@ -46,7 +46,7 @@ def _read(raw: BinaryIO, name: str, options: FileOptions) -> Iterator[Row | Refu
     file, suffix = unpacked(raw), inner_suffix(name)
     file_format = options.format or _BY_SUFFIX.get(suffix)
     if file_format == "xlsx" or file.peek(4).startswith(b"PK\x03\x04"):
-        from hasoc_infer.files.workbooks import workbook_rows
+        from hasoc_infer.files.tables.workbooks import workbook_rows
 
         return workbook_rows(io.BytesIO(file.read()), options)
     lines = text_lines(file, options)

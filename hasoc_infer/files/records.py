@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from hasoc_infer.errors import BadRecordError, HasocError
-from hasoc_infer.files.columns import ROLES, column_key, find_column, named_column
 from hasoc_infer.files.nested import likeliest_path
 from hasoc_infer.files.rows import FileOptions, Refusal, Row
+from hasoc_infer.files.tables.columns import ROLES, column_key, find_column, named_column
 from hasoc_infer.posts import Event, FieldPath, Post, mastodon, post_of, twitter
 
 

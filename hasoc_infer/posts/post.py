@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from hasoc_infer.errors import BadRecordError
-from hasoc_infer.preprocess import mend_surrogates
+from hasoc_infer.text.preprocess import mend_surrogates
 
 MAX_CHARACTERS = 50_000
 

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hasoc_infer import BadRecordError, Classifier
-from hasoc_infer.checkpoint import BUNDLED
+from hasoc_infer.model.checkpoint import BUNDLED
 from tests.toy import toy_rows
 
 INSULT = "Shut up, you fucking idiot."

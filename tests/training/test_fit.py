@@ -6,16 +6,17 @@ import torch
 from rich.progress import Progress
 
 from hasoc_infer import Classifier, HasocError
-from hasoc_infer.checkpoint import MODEL_CARD, Checkpoint
+from hasoc_infer.model.checkpoint import MODEL_CARD, Checkpoint
 from tests.toy import toy_rows, train_command, write_rows
-from training import fit, loop
-from training.data import DataReader, Example, assign_folds
+from training import fit
+from training.data.examples import DataReader, Example, assign_folds
+from training.data.sampling import epoch_batches
+from training.learning import loop
 from training.model import Model
 from training.predict import probabilities
 from training.recipe import Recipe
 from training.resume import ResumeFiles
 from training.runtime import Runtime
-from training.sampling import epoch_batches
 
 
 def examples(count, seed=0):
@@ -134,7 +135,7 @@ def test_a_threat_column_teaches_a_checkpoint_that_knew_none(tiny_checkpoint, tm
 
 def test_progress_is_logged_where_no_bar_can_be_drawn(tiny_encoder, monkeypatch, caplog):
     monkeypatch.setattr(loop, "_LOG_EVERY_S", 0)
-    with caplog.at_level(logging.INFO, "training.loop"):
+    with caplog.at_level(logging.INFO, "training.learning.loop"):
         fitted_to(Recipe(encoder=str(tiny_encoder), epochs=1), examples(60))
     assert "Training, step 1 of 2: about" in caplog.text
 

@@ -1,7 +1,7 @@
 import pytest
 from click.testing import CliRunner
 
-from tests.pipeline import Pipeline
+from testbed.pipeline import Pipeline
 from worker.cli import main
 
 

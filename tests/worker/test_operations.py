@@ -9,8 +9,9 @@ import time
 
 import pytest
 
-from tests.pipeline import tweet
-from tests.servers.processes import free_port, wait_until
+from testbed.pipeline import tweet
+from testbed.processes import free_port, wait_until
+from worker.kafka.group_status import seconds_to_catch_up
 
 
 def test_health_holds_when_idle_and_fails_while_work_is_stuck(pipeline, tmp_path):
@@ -71,7 +72,7 @@ def test_a_standard_error_that_nobody_reads_stops_neither_labelling_nor_sigterm(
 def test_a_log_that_is_read_late_tells_what_it_dropped_and_keeps_its_last_line():
     script = """
 import logging
-from worker.logs import set_up_logging
+from worker.monitoring.logs import set_up_logging
 set_up_logging(service=True)
 for number in range(9000):
     logging.warning("%d", number)
@@ -120,6 +121,14 @@ def test_a_worker_that_cannot_start_says_why_in_one_sentence(pipeline, settings,
     assert "Traceback" not in worker.log
 
 
+@pytest.mark.parametrize(
+    ("lag", "arriving", "labelled", "seconds"),
+    [(600, 0, 200, 3), (600, 150, 200, 12), (600, 200, 200, None), (0, 200, 100, 0)],
+)
+def test_the_time_to_catch_up_allows_for_arrivals(lag, arriving, labelled, seconds):
+    assert seconds_to_catch_up(lag, arriving, labelled) == seconds
+
+
 def test_send_status_and_tail(pipeline, hasoc, tmp_path):
     environment = pipeline.create().environment()
     file = tmp_path / "tweets.csv"
@@ -131,7 +140,9 @@ def test_send_status_and_tail(pipeline, hasoc, tmp_path):
     status = json.loads(hasoc("status", "--json", "--watch-s", 2.5, env=environment).stdout)
     assert {row["member"] for row in status["partitions"]} == set(status["members"])
     assert len(status["members"]) == 1
-    assert status["catch_up_s"] == pytest.approx(status["lag"] / status["labelled_per_s"])
+    assert 0 < status["lag"] == 1500 - sum(row["committed"] for row in status["partitions"])
+    assert status["arriving_per_s"] == 0 < status["labelled_per_s"]
+    assert status["catch_up_s"] > 0
 
     lines = hasoc("tail", "--from-beginning", "-n", 1500, env=environment).stdout.splitlines()
     assert {json.loads(line)["id"] for line in lines} == set(map(str, range(1500)))

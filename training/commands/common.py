@@ -12,7 +12,7 @@ from rich.progress import MofNCompleteColumn, Progress
 from hasoc_infer.commands import Command, with_file_options
 from hasoc_infer.errors import HasocError
 from hasoc_infer.files import FileOptions
-from training.data import DataReader
+from training.data.examples import DataReader
 
 errors = Console(stderr=True)
 FILE = click.Path(dir_okay=False, allow_dash=True, path_type=Path)

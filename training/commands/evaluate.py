@@ -16,7 +16,7 @@ from training.commands.common import (
     require_train_extra,
     with_reader,
 )
-from training.data import DataReader
+from training.data.examples import DataReader
 from training.evaluation.tables import verdict_tables
 from training.evaluation.verdict import judge
 

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import click
 
-from hasoc_infer.checkpoint import Checkpoint
+from hasoc_infer.model.checkpoint import Checkpoint
 from training.commands.common import FILE, FOLDER, progress_bars, require_train_extra, with_reader
-from training.data import DataReader
+from training.data.examples import DataReader
 
 
-@click.command()
+@click.command(short_help="Trim, calibrate and package a checkpoint anew.")
 @click.argument("model")
 @click.option("--out", required=True, type=FOLDER, help="The checkpoint folder to write.")
 @click.option("--vocabulary", type=click.IntRange(1), help="Keep only this many tokenizer pieces.")
@@ -42,9 +42,9 @@ def export(
     from training.export.save import check_destination, save_checkpoint
     from training.export.trim import trim_vocabulary
     from training.fit import calibrated
+    from training.learning.start import with_swear_list
     from training.model import Model
     from training.predict import exit_logits
-    from training.start import with_swear_list
 
     check_destination(out)
     loaded = with_swear_list(Model.of(source), swear_words)

@@ -18,7 +18,7 @@ from training.commands.common import (
     require_train_extra,
     with_reader,
 )
-from training.data import DataReader, Example
+from training.data.examples import DataReader, Example
 from training.evaluation.tables import scores_table
 from training.recipe import DEFAULT_ENCODER, DEFAULT_STUDENT, Recipe
 
@@ -50,14 +50,20 @@ _with_training_options = stacked(
 )
 
 
-@click.command(epilog=f"The default encoder is {DEFAULT_ENCODER}.")
+@click.command(
+    short_help="Fine-tune an encoder on labelled files.",
+    epilog=f"The default encoder is {DEFAULT_ENCODER}.",
+)
 @_with_training_options
 def fit(**options: Any) -> None:
     """Fine-tune an encoder on labelled FILES. If it is interrupted, the same command resumes it."""
     _train(Recipe(), **options)
 
 
-@click.command(epilog=f"The default encoder is {DEFAULT_STUDENT}.")
+@click.command(
+    short_help="Train a smaller student from a teacher.",
+    epilog=f"The default encoder is {DEFAULT_STUDENT}.",
+)
 @click.option(
     "--teacher",
     "teachers",

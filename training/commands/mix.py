@@ -6,10 +6,10 @@ from pathlib import Path
 import click
 
 from training.commands.common import FILE, FOLDER, require_train_extra, with_reader
-from training.data import DataReader
+from training.data.examples import DataReader
 
 
-@click.command()
+@click.command(short_help="Draw training files from several data sets.")
 @click.argument("mixture", type=FILE)
 @click.option("--data", default=".", type=FOLDER, help="The folder of the files that it names.")
 @click.option("--out", required=True, type=FOLDER, help="The folder to write to.")

@@ -18,7 +18,9 @@ from training.papers.results import Result, notes, results_table
 from training.papers.studies import PERSPECTIVE, STUDIES
 
 
-@click.command(epilog=f"Recipes: {', '.join([*STUDIES, PERSPECTIVE])}.")
+@click.command(
+    short_help="Run the papers' systems.", epilog=f"Recipes: {', '.join([*STUDIES, PERSPECTIVE])}."
+)
 @click.argument(
     "recipes",
     nargs=-1,

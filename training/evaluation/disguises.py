@@ -32,9 +32,9 @@ def disguised(text: str, name: str) -> str:
 
 def judge_disguises(classifier: Classifier, flagged: Sequence[str]) -> dict[str, Flagged]:
     """Of the posts that a disguise changes, those that are still HOF."""
-    tallies = {}
+    by_disguise = {}
     for name in DISGUISES:
         if changed := [new for text in flagged if (new := disguised(text, name)) != text]:
             still = sum(p.label == "HOF" for p in classifier.classify(changed))
-            tallies[name] = Flagged(len(changed), still)
-    return tallies
+            by_disguise[name] = Flagged(len(changed), still)
+    return by_disguise

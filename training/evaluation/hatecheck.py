@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from hasoc_infer import Prediction
-from training.data import Example
+from training.data.examples import Example
 from training.evaluation.metrics import ALL_LANGUAGES
 
 _IDENTITY_STATEMENTS = {"ident_neutral_nh", "ident_pos_nh"}
@@ -33,9 +33,9 @@ def judge_hatecheck(cases: Sequence[tuple[Example, Prediction]]) -> HateCheck:
     sections: HateCheck = defaultdict(lambda: defaultdict(dict))
     for example, prediction in cases:
         for section, kind in _kinds(example):
-            tally = sections[section][kind].setdefault(example.lang or ALL_LANGUAGES, Flagged())
-            tally.rows += 1
-            tally.flagged += prediction.label == "HOF"
+            counts = sections[section][kind].setdefault(example.lang or ALL_LANGUAGES, Flagged())
+            counts.rows += 1
+            counts.flagged += prediction.label == "HOF"
     return {section: dict(sorted(kinds.items())) for section, kinds in sections.items()}
 
 

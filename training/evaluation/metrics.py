@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from hasoc_infer.arrays import Numbers
 from hasoc_infer.prediction import CATEGORIES, HOF_CATEGORIES, LABELS, SHARES
-from training.data import Example
+from training.data.examples import Example
 
 Counts = NDArray[np.int64]
 Percents = NDArray[np.float64]

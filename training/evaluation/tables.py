@@ -68,10 +68,10 @@ def _flagging_cells(verdict: Verdict) -> dict[str, str]:
     if verdict.unlabelled.rows:
         cells["Unlabelled rows"] = f"{verdict.unlabelled.percent:.1f}%"
     for kind, by_language in verdict.hatecheck.get("Overall", {}).items():
-        for language, tally in by_language.items():
-            cells[f"HateCheck {language}: {kind}"] = f"{tally.percent:.1f}%"
-    for name, tally in verdict.threats.items():
-        cells[name] = f"{tally.percent:.1f}%"
-    for name, tally in verdict.disguises.items():
-        cells[f"Still flagged with {name}"] = f"{tally.percent:.1f}%"
+        for language, counts in by_language.items():
+            cells[f"HateCheck {language}: {kind}"] = f"{counts.percent:.1f}%"
+    for name, counts in verdict.threats.items():
+        cells[name] = f"{counts.percent:.1f}%"
+    for name, counts in verdict.disguises.items():
+        cells[f"Still flagged with {name}"] = f"{counts.percent:.1f}%"
     return cells

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hasoc_infer import Classifier, Prediction
-from training.data import Example
+from training.data.examples import Example
 from training.evaluation.disguises import judge_disguises
 from training.evaluation.gate import GateReport, judge_gate
 from training.evaluation.hatecheck import Flagged, HateCheck, is_hatecheck, judge_hatecheck

@@ -9,8 +9,8 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from hasoc_infer.checkpoint import graph_file
-from hasoc_infer.network import Ensemble
+from hasoc_infer.model.checkpoint import graph_file
+from hasoc_infer.model.network import Ensemble
 
 _OPSET = 23
 _SMALLEST_SHARED_BYTES = 1024

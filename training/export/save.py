@@ -11,14 +11,14 @@ import safetensors.numpy
 import safetensors.torch
 import torch
 
-from hasoc_infer import checkpoint as layout
-from hasoc_infer.checkpoint import Checkpoint, Manifest, checksum
 from hasoc_infer.engines.onnx_engine import OnnxEngine
 from hasoc_infer.errors import HasocError
+from hasoc_infer.model import checkpoint as layout
+from hasoc_infer.model.checkpoint import Checkpoint, Manifest, checksum
 from training.export.graphs import write_graphs
 from training.export.int8 import quantise
-from training.foreign_words import foreign_words
 from training.model import Model
+from training.words.foreign import foreign_words
 
 STATE_FOLDER = "unfinished"
 _PROBES = (

@@ -10,10 +10,10 @@ from typing import Any
 import emoji
 from torch import nn
 
-from hasoc_infer.emojis import describe
 from hasoc_infer.errors import HasocError
-from hasoc_infer.inputs import Input
-from hasoc_infer.languages import count_scripts
+from hasoc_infer.text.emojis import describe
+from hasoc_infer.text.inputs import Input
+from hasoc_infer.text.languages import count_scripts
 from training.model import Model
 
 # A sighting in a tweet counts as much as a word that makes up one in a million.

@@ -10,9 +10,9 @@ import regex
 from pydantic import BaseModel, ConfigDict
 
 from hasoc_infer.errors import HasocError
-from hasoc_infer.files.columns import column_key
+from hasoc_infer.files.tables.columns import column_key
 from hasoc_infer.prediction import CATEGORIES, HOF_CATEGORIES, Category
-from training.data import Example
+from training.data.examples import Example
 
 _NOT_WORDING = regex.compile(r"^RT\b|https?://\S+|@\w+|\W")
 

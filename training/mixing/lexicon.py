@@ -12,14 +12,14 @@ import torch
 import wordfreq
 from transformers import AutoModel, AutoTokenizer
 
-from hasoc_infer.architecture import Architecture
-from hasoc_infer.checkpoint import Checkpoint
 from hasoc_infer.engines.batching import encode_in_batches
-from hasoc_infer.inputs import InputMaker
-from hasoc_infer.network import Network
-from training.data import Example
+from hasoc_infer.model.architecture import Architecture
+from hasoc_infer.model.checkpoint import Checkpoint
+from hasoc_infer.model.network import Network
+from hasoc_infer.text.inputs import InputMaker
+from training.data.examples import Example
 from training.recipe import DEFAULT_STUDENT
-from training.swearing import listed, swear_list, with_swear_words
+from training.words.swearing import listed, swear_list, with_swear_words
 
 LISTS: dict[str, Any] = tomllib.loads((files(__package__) / "words.toml").read_text("utf-8"))
 LANGUAGES = ("en", "de", "hi")

@@ -8,8 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from hasoc_infer.errors import HasocError
-from hasoc_infer.files.columns import column_key
-from training.data import DataReader, Example
+from hasoc_infer.files.tables.columns import column_key
+from training.data.examples import DataReader, Example
 from training.mixing.labels import Corrections, with_swearing_settled, wording
 from training.mixing.lexicon import Lexicon
 from training.mixing.mixture import Mixture, Part

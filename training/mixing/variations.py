@@ -7,9 +7,9 @@ from functools import cache, partial
 
 import regex
 
-from training.data import Example
+from training.data.examples import Example
 from training.mixing.lexicon import LANGUAGES, LISTS, WORD, Lexicon, words_in
-from training.romanise import romanise
+from training.words.romanise import romanise
 
 Rows = Iterable[Example]
 Variation = Callable[[Rows, Lexicon, random.Random], Rows]

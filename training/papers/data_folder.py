@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hasoc_infer.errors import HasocError
-from training.data import DataReader, Example
+from training.data.examples import DataReader, Example
 
 _RELEASED_AS = {"en": "english", "de": "german", "hi": "hindi"}
 

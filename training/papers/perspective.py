@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from hasoc_infer.errors import HasocError
-from training.data import Example
+from training.data.examples import Example
 from training.evaluation.metrics import confusion, macro_f1
 from training.papers.data_folder import DataFolder
 from training.papers.results import Result

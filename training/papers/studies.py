@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from hasoc_infer.architecture import Architecture
+from hasoc_infer.model.architecture import Architecture
 from training.recipe import Recipe
 
 Figures = dict[tuple[str, str], float]

@@ -15,7 +15,7 @@ from rich.progress import Progress
 from hasoc_infer.commands import Command, printable
 from hasoc_infer.files import FileOptions, Refusal, open_binary, read_rows
 from hasoc_infer.posts import Post
-from worker.connection import in_words
+from worker.kafka.connection import in_words
 from worker.settings import KafkaSettings, ModelSettings, WorkerSettings, variable
 
 T = TypeVar("T")

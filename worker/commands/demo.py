@@ -25,7 +25,7 @@ from worker.settings import ModelSettings
 SAMPLE = Path(__file__).parent.with_name("sample.jsonl")
 
 
-@click.command()
+@click.command(short_help="Run the real worker on an embedded broker.")
 @click.argument("file", type=FILE, default=SAMPLE)
 @with_file_options
 @with_settings(model=ModelSettings)
@@ -37,17 +37,17 @@ def demo(file: Path, file_options: FileOptions, model: ModelSettings) -> None:
     source = PostSource(file, file_options)
     console = Console() if sys.stdout.isatty() else errors
     classifier = model.load_classifier()
-    engine, tally = classifier.engine, _Tally()
+    engine, summary = classifier.engine, _Summary()
     about = f"Model {classifier.checkpoint.model_id} on {engine.device} in {engine.precision}"
     console.print(Text(f"{about}: tweets.raw → worker → tweets.labelled", "dim"))
     write = output.standard_output(console)
-    with suppress(KeyboardInterrupt), Live(tally, console=console, transient=True):
-        run(_show(source.posts(), classifier, model.include_text, write, tally))
-    console.print(tally)
+    with suppress(KeyboardInterrupt), Live(summary, console=console, transient=True):
+        run(_show(source.posts(), classifier, model.include_text, write, summary))
+    console.print(summary)
     source.exit_if_any_refused()
 
 
-class _Tally:
+class _Summary:
     def __init__(self) -> None:
         self._categories: Counter[str] = Counter()
         self.dead_letters = 0
@@ -82,13 +82,13 @@ async def _show(
     classifier: Classifier,
     include_text: bool,
     write: output.Write,
-    tally: _Tally,
+    summary: _Summary,
 ) -> None:
-    from worker.embedded import embedded_worker, round_trip
+    from worker.kafka.embedded import embedded_worker, round_trip
 
     async with embedded_worker(classifier, include_text) as cluster:
-        tally.start()
+        summary.start()
         async for events, dead_letters in round_trip(cluster, posts):
             write(events)
-            tally.add(events)
-            tally.dead_letters += dead_letters
+            summary.add(events)
+            summary.dead_letters += dead_letters

@@ -17,7 +17,7 @@ from rich.text import Text
 
 from hasoc_infer import HasocError
 from hasoc_infer.commands import printable
-from hasoc_infer.files.escapes import guarded
+from hasoc_infer.files.tables.escapes import guarded
 from hasoc_infer.prediction import HOF_CATEGORIES
 from worker.events import LabelledEvent
 
@@ -79,14 +79,16 @@ def json_lines(file: BinaryIO) -> Write:
 
 def csv_rows(file: TextIO) -> Write:
     writer = csv.writer(file)
-    writer.writerow([*_CSV_FIELDS, *HOF_CATEGORIES, "flags", "model", "labelled_at"])
+    writer.writerow(
+        [*_CSV_FIELDS, *HOF_CATEGORIES, "flags", "model", "labelled_at", "threat_score"]
+    )
 
     def write(events: Iterable[LabelledEvent]) -> None:
         for event in events:
             cells = [_as_text(getattr(event, name)) for name in _CSV_FIELDS]
             scores = [(event.category_scores or {}).get(category) for category in HOF_CATEGORIES]
             about = [" ".join(event.flags), _as_text(event.model), event.labelled_at]
-            writer.writerow([*cells, *scores, *about])
+            writer.writerow([*cells, *scores, *about, event.threat_score])
 
     return write
 

@@ -1,20 +1,18 @@
 """`hasoc send`."""
 
 import asyncio
-import json
 from collections import deque
 from collections.abc import Iterable
 from pathlib import Path
 
 import click
-from aiokafka import AIOKafkaProducer
 
 from hasoc_infer.commands import with_file_options
 from hasoc_infer.files import FileOptions
-from hasoc_infer.posts import Post, bluesky
+from hasoc_infer.posts import Post
 from worker.commands.common import FILE, PostSource, errors, run, with_settings
-from worker.connection import Cluster
-from worker.events import RawEvent
+from worker.kafka.clients import send_post
+from worker.kafka.connection import Cluster
 from worker.settings import KafkaSettings
 
 _MOST_UNCONFIRMED = 5000
@@ -30,20 +28,6 @@ def send(file: Path, file_options: FileOptions, kafka: KafkaSettings) -> None:
     count = run(_send_all(Cluster(kafka), source.posts(show_progress=True)))
     errors.print(f"Sent {count:,} to {kafka.raw_topic}.")
     source.exit_if_any_refused()
-
-
-def encoded(post: Post) -> bytes:
-    """The plain shape has no place for Bluesky's facets, without which a score would differ."""
-    if post.unscored:
-        return json.dumps(bluesky.record_of(post), ensure_ascii=False).encode()
-    return RawEvent.encode(post)
-
-
-async def send_post(producer: AIOKafkaProducer, topic: str, post: Post) -> asyncio.Future[object]:
-    receipt: asyncio.Future[object] = await producer.send(
-        topic, encoded(post), str(post.id).encode()
-    )
-    return receipt
 
 
 async def _send_all(cluster: Cluster, posts: Iterable[Post]) -> int:

@@ -10,12 +10,12 @@ from rich.table import Table
 
 from hasoc_infer.commands import printable
 from worker.commands.common import run, with_settings
-from worker.connection import Cluster
-from worker.group_status import GroupStatus, read_status
+from worker.kafka.connection import Cluster
+from worker.kafka.group_status import GroupStatus, read_status
 from worker.settings import KafkaSettings
 
 
-@click.command()
+@click.command(short_help="Show whether the workers keep up.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
 @click.option(
     "--watch-s", type=click.FloatRange(0, min_open=True), default=5, show_default=True,

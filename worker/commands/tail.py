@@ -1,18 +1,14 @@
 """`hasoc tail`."""
 
 import sys
-from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 import click
-from aiokafka import ConsumerRecord
-from pydantic import ValidationError
 
 from worker.commands import output
 from worker.commands.common import errors, run, with_settings
-from worker.connection import Cluster
-from worker.events import LabelledEvent
-from worker.outcomes import source_of
+from worker.kafka.clients import events_in
+from worker.kafka.connection import Cluster
 from worker.settings import KafkaSettings
 
 
@@ -39,14 +35,6 @@ async def _follow(cluster: Cluster, last: int, count: int) -> None:
         write = output.standard_output()
         while count:
             fetched = await consumer.getmany(timeout_ms=1000, max_records=min(count, 1000))
-            events = list(events_in(fetched.values()))
+            events = list(events_in(fetched.values(), errors.print))
             write(events)
             count -= len(events)
-
-
-def events_in(partitions: Iterable[list[ConsumerRecord]]) -> Iterator[LabelledEvent]:
-    for record in (record for records in partitions for record in records if record.value):
-        try:
-            yield LabelledEvent.model_validate_json(record.value)
-        except ValidationError:
-            errors.print(f"{source_of(record)} is not a labelled event.")

@@ -12,7 +12,7 @@ from aiokafka.errors import KafkaError
 
 from hasoc_infer import HasocError
 from worker.commands.common import run, with_settings
-from worker.connection import Cluster, in_words
+from worker.kafka.connection import Cluster, in_words
 from worker.settings import KafkaSettings, ModelSettings, WorkerSettings, variable
 
 log = logging.getLogger(__name__)
@@ -27,8 +27,8 @@ def worker(kafka: KafkaSettings, model: ModelSettings, tuning: WorkerSettings) -
 
 
 async def _serve(kafka: KafkaSettings, model: ModelSettings, tuning: WorkerSettings) -> None:
-    from worker.endpoints import serve_endpoints
-    from worker.monitor import Monitor
+    from worker.monitoring.endpoints import serve_endpoints
+    from worker.monitoring.monitor import Monitor
     from worker.service import run_worker
 
     task = asyncio.current_task()

@@ -1,0 +1,1 @@
+"""The network, and the checkpoint that stores it."""

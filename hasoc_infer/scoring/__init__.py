@@ -1,0 +1,1 @@
+"""From inputs to scores: the cascade, and all that feeds it but the encoder."""

@@ -1,0 +1,1 @@
+"""From a text as written to what the network reads."""

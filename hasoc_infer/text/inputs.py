@@ -1,0 +1,159 @@
+"""Turn texts into what the network reads. Training and serving both come through here."""
+
+import unicodedata
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+import regex
+from tokenizers import Encoding, Tokenizer
+
+from hasoc_infer.arrays import TokenIds
+from hasoc_infer.model.architecture import Architecture
+from hasoc_infer.model.checkpoint import Checkpoint
+from hasoc_infer.text.disguises import Unmasker, plain_letters
+from hasoc_infer.text.emojis import describe
+from hasoc_infer.text.hashtags import HashtagSegmenter
+from hasoc_infer.text.hinglish import Hinglish
+from hasoc_infer.text.languages import ForeignSpotter
+from hasoc_infer.text.preprocess import preprocess
+from hasoc_infer.text.swearing import SwearFinder, SwearList
+
+# The words of further tags are still read, as part of the text.
+_MOST_HASHTAG_VECTORS = 16
+# Each window of a long text is given them all.
+_MOST_EMOJI = 32
+# Tokenizers read these as spaces, which would cut a word in two.
+_INVISIBLE = regex.compile(r"[\p{Default_Ignorable_Code_Point}\ufffd]+")
+# At least a dozen characters, so that an abbreviation is not taken for a sentence.
+_SENTENCE = regex.compile(r"(?s)\S.{12,}?[.!?।](?=\s)|\S.*")
+_LONGEST_SENTENCE = 40
+# Sizes are in characters. A row of vectors and scores takes as much memory as `_ROW_SIZE`.
+_CHARACTERS_PER_TOKEN, _ROW_SIZE = 3, 16
+
+
+class Input(NamedTuple):
+    """All that a score depends on: tweets with equal inputs get equal scores."""
+
+    text: str
+    emojis: tuple[str, ...]
+    hashtags: tuple[str, ...]
+    swears: bool = False
+    is_foreign: bool = False
+
+    def size(self) -> int:
+        return _ROW_SIZE + len(self.text) + sum(map(len, self.emojis))
+
+
+class Window(NamedTuple):
+    """As much of an input's text as the encoder takes at once."""
+
+    of: Input
+    text: str
+    ids: TokenIds | None = None
+    """None for a text so short that it fits for certain. It may never need tokens."""
+
+    def size(self) -> int:
+        characters = max(len(self.text), _CHARACTERS_PER_TOKEN * len(self.ids or ()))
+        return _ROW_SIZE + characters + sum(map(len, self.of.emojis))
+
+
+NOTHING = Input("", (), ())
+
+
+class InputMaker:
+    def __init__(
+        self,
+        tokenizer_json: str,
+        word_counts: Mapping[str, int],
+        hindi_spellings: Mapping[str, str],
+        architecture: Architecture,
+        swear_list: SwearList | None = None,
+        spotter: ForeignSpotter | None = None,
+    ) -> None:
+        self._architecture, self._spotter = architecture, spotter
+        self.segmenter = HashtagSegmenter(word_counts)
+        self._unmasker = Unmasker(word_counts, self.segmenter)
+        self._hinglish = Hinglish(hindi_spellings)
+        self._swearing = swear_list and SwearFinder(swear_list, word_counts, self.segmenter)
+        self._tokenizer = Tokenizer.from_str(tokenizer_json)
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        self._room = architecture.window - self._tokenizer.num_special_tokens_to_add(False)
+        self._tokenizer.encode_special_tokens = True
+
+    @classmethod
+    def of(cls, checkpoint: Checkpoint) -> "InputMaker":
+        manifest, counts = checkpoint.manifest, checkpoint.word_counts()
+        return cls(
+            checkpoint.tokenizer_json(),
+            counts,
+            checkpoint.hindi_spellings(),
+            manifest.architecture,
+            checkpoint.swear_list(),
+            ForeignSpotter(checkpoint.foreign_words(), counts, len(manifest.languages)),
+        )
+
+    def prepare(self, text: str) -> Input:
+        architecture = self._architecture
+        tweet = preprocess(
+            plain_letters(text) if architecture.respell else text,
+            self.segmenter,
+            spell_out_hashtags=architecture.spell_out_hashtags,
+            respell=self._unmasker.closed_up if architecture.respell else str,
+        )
+        if tweet.is_empty:
+            return NOTHING
+        emojis = map(describe, tweet.emojis) if architecture.emoji == "encoder" else tweet.emojis
+        hashtags = _distinct(map(" ".join, tweet.segments)) if tweet.segments else ()
+        text = tweet.cleaned if tweet.cleaned.isascii() else _INVISIBLE.sub("", tweet.cleaned)
+        swears, is_foreign = (
+            False,
+            bool(self._spotter and self._spotter.is_foreign(text.casefold())),
+        )
+        if architecture.respell:
+            text = " ".join(self._unmasker.words(text))
+            if self._swearing:
+                text, swears = self._swearing.read(text, map(describe, tweet.emojis), is_foreign)
+            text = self._hinglish.in_devanagari(text)
+        return Input(
+            text,
+            _distinct(emojis)[:_MOST_EMOJI] if tweet.emojis and architecture.emoji else (),
+            hashtags[:_MOST_HASHTAG_VECTORS] if architecture.hashtags else (),
+            swears,
+            is_foreign,
+        )
+
+    def tokens(self, text: str) -> TokenIds:
+        """As much of the text as one window holds."""
+        encoding = self._encode(text)
+        encoding.truncate(self._room)
+        return tuple(self._tokenizer.post_process(encoding).ids)
+
+    def windows(self, item: Input) -> list[Window]:
+        """The whole text in one window if it fits, else each distinct sentence in its own.
+
+        A full window of harmless prose would drown one abusive sentence.
+        """
+        text = item.text
+        if len(text.encode()) < self._room and unicodedata.is_normalized("NFKC", text):
+            return [Window(item, text)]
+        encoding = self._encode(text)
+        if len(encoding) <= self._room:
+            return [Window(item, text, tuple(self._tokenizer.post_process(encoding).ids))]
+        parts: dict[tuple[str, TokenIds], None] = {}
+        longest = min(_LONGEST_SENTENCE, self._room)
+        for sentence in dict.fromkeys(_SENTENCE.findall(text)):
+            encoding = self._encode(sentence)
+            encoding.truncate(longest, stride=longest // 4)
+            first = self._tokenizer.post_process(encoding)
+            for part in (first, *first.overflowing):
+                spans = [span for span in part.offsets if span != (0, 0)] or [(0, 0)]
+                parts[sentence[spans[0][0] : spans[-1][1]], tuple(part.ids)] = None
+        return [Window(item, *part) for part in parts]
+
+    def _encode(self, text: str) -> Encoding:
+        return self._tokenizer.encode(text, add_special_tokens=False)
+
+
+def _distinct(phrases: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, phrases)))

@@ -1,0 +1,179 @@
+"""Find the swear words of a checkpoint's list, also masked, split up or run together."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+
+import regex
+from pydantic import BaseModel, ConfigDict
+
+from hasoc_infer.text.hashtags import LONGEST_RUN, HashtagSegmenter
+
+_WORD = re.compile(r"[a-zà-öø-ÿ\u0900-\u0963]+(?:\d*['’][a-z]{1,2}\b)?")
+_MASK = "[*#@$%&_•-]"
+_MAYBE_MASKED = re.compile(rf"[a-z\u0900-\u0963]{_MASK}")
+_MASKED = regex.compile(rf"(?<![\w*#@$%&•-])[\p{{L}}\p{{M}}]++(?:{_MASK}++[\p{{L}}\p{{M}}]*+)++")
+_MASK_RUN = re.compile(f"{_MASK}+")
+_EMPHASIS = re.compile(r"(?<!\S)(\*\*?)(\w[^*]{0,200})\1(?![\w*])")
+# People leave out the nukta, and write either nasal sign.
+_ONE_SPELLING = str.maketrans({"\u093c": None, "\u0901": "\u0902", "’": "'"})
+_COMMON_SHARE = 1e-5
+_ONE_LETTER_WORDS = {"a", "i", "u"}
+
+
+class SwearList(BaseModel):
+    """Words are in lower case, and a phrase has a space between its words."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    words: list[str]
+    """These count in any text."""
+    patterns: list[str] = []
+    """So do these, where * stands for any letters."""
+    at_home: dict[str, str] = {}
+    """These count only in a text of the language given."""
+    if_masked: list[str] = []
+    """These have a plain sense too, but nobody masks that."""
+    signs: dict[str, list[str]] = {}
+    """Per language, the words that show a text to be in it."""
+    harmless: list[str] = []
+    emoji: list[str] = []
+    """The beginnings of emoji names."""
+
+
+class SwearFinder:
+    def __init__(
+        self, listed: SwearList, counts: Mapping[str, int], segmenter: HashtagSegmenter
+    ) -> None:
+        self._counts, self._segmenter = counts, segmenter
+        self._common = _COMMON_SHARE * sum(counts.values())
+        self._words = {word for word in listed.words if " " not in word}
+        self._at_home, self._emoji = listed.at_home, tuple(listed.emoji)
+        self._signs = {language: set(signs) for language, signs in listed.signs.items()}
+        self._phrases = _any_of([word for word in listed.words if " " in word])
+        self._harmless = _any_of(listed.harmless)
+        self._pattern = re.compile(
+            "|".join(re.escape(own).replace(r"\*", ".*") for own in listed.patterns) or "(?!)"
+        )
+        self._if_masked = {*listed.at_home, *listed.if_masked}
+        readings = dict.fromkeys([*listed.words, *listed.at_home, *listed.if_masked])
+        self._readings = "\n".join(
+            sorted((w for w in readings if " " not in w), key=lambda word: -counts.get(word, 0))
+        )
+        long = sorted(word for word in self._words if len(word) > 3)
+        self._beginnings = {word[:end] for word in long for end in range(1, len(word) + 1)}
+        self._inside = re.compile("|".join(map(re.escape, long)) or "(?!)")
+        self._is_swear_word = lru_cache(50_000)(self._look_up)
+
+    def read(self, text: str, emojis: Iterable[str], is_foreign: bool) -> tuple[str, bool]:
+        """The lower-case text with its hidden swear words written out, and whether it swears."""
+        swears = any(name.startswith(self._emoji) for name in emojis)
+        if _MAYBE_MASKED.search(text):
+            plain = _EMPHASIS.sub(r"\2", text)
+            masked = {word: self._unmask(word) for word in _MASKED.findall(plain)}
+            if readings := {word: reading for word, reading in masked.items() if reading}:
+                text = _MASKED.sub(lambda match: readings.get(match[0], match[0]), plain)
+                swears |= not self._if_masked.isdisjoint(readings.values())
+        words = _WORD.findall(text)
+        if not self._beginnings.isdisjoint(map(str.__add__, words, words[1:])):
+            words = _WORD.findall(text := self._rejoined(text))
+        return text, swears or self._swears(" ".join(words), is_foreign)
+
+    def _swears(self, line: str, is_foreign: bool) -> bool:
+        line = line if line.isascii() else line.translate(_ONE_SPELLING)
+        if not self._has_listed_word(line, is_foreign):
+            return False
+        return self._has_listed_word(self._harmless.sub("-", line), is_foreign)
+
+    def _has_listed_word(self, line: str, is_foreign: bool) -> bool:
+        words = line.split()
+        at_home = () if is_foreign else self._at_home.keys() & words
+        return (
+            any(self._is_swear_word(word) for word in words if len(word) <= LONGEST_RUN)
+            or any(self._is_in(self._at_home[w], words) for w in at_home)
+            or bool(self._phrases.search(line))
+        )
+
+    def _look_up(self, word: str) -> bool:
+        word = word.partition("'")[0]
+        if word in self._words or self._pattern.fullmatch(word):
+            return True
+        if word in self._counts or not self._inside.search(word):
+            return False
+        # Run together, as in "pieceofshit". A name such as Harshit leaves a scrap that is no word.
+        parts = self._segmenter.words(word)
+        others = [part for part in parts if part not in self._words]
+        return len(others) < len(parts) and all(map(self._stands_alone, others))
+
+    def _stands_alone(self, part: str) -> bool:
+        if len(part) > 3:
+            return self._counts.get(part, 0) > self._common
+        return len(part) > 1 and any(part in signs for signs in self._signs.values())
+
+    def _is_in(self, language: str, words: Sequence[str]) -> bool:
+        signs = {name: len(own.intersection(words)) for name, own in self._signs.items()}
+        own = signs.pop(language, 0)
+        return own > max(signs.values(), default=0) or (language == "en" and len(words) == 1)
+
+    def _unmask(self, word: str) -> str | None:
+        if len(word) > LONGEST_RUN:
+            return None
+        for pattern in _mask_patterns(word.translate(_ONE_SPELLING)):
+            if found := re.search(f"(?m)^{pattern}$", self._readings):
+                return found[0]
+        if word.count("*") != 1 or word[-1] == "*" or len(word) < 4:
+            return None
+        # People hide the vowel of other words too, as in "k*ll".
+        guesses = [word.replace("*", vowel) for vowel in "uieoa"]
+        known = [guess for guess in guesses if guess in self._counts or self._is_swear_word(guess)]
+        return max(known, key=lambda guess: self._counts.get(guess, 0), default=None)
+
+    def _rejoined(self, text: str) -> str:
+        """Close up a swear word that spaces, punctuation or emoji have cut into pieces."""
+        pieces, kept, position, first = list(_WORD.finditer(text)), [], 0, 0
+        while first < len(pieces):
+            last = self._last_piece(pieces, first)
+            if last > first:
+                word = "".join(piece[0] for piece in pieces[first : last + 1])
+                kept += [text[position : pieces[first].start()], word]
+                position = pieces[last].end()
+            first = last + 1
+        return "".join([*kept, text[position:]])
+
+    def _last_piece(self, pieces: Sequence[re.Match[str]], first: int) -> int:
+        word, last, all_are_words = "", first, True
+        for place in range(first, len(pieces)):
+            word += (piece := pieces[place][0])
+            gap = pieces[place].string[pieces[max(place - 1, first)].end() : pieces[place].start()]
+            if word not in self._beginnings or len(gap) > 3 or any(map(str.isalnum, gap)):
+                break
+            if place == first and word in self._words:
+                break
+            all_are_words &= self._is_word(piece)
+            if word in self._words and len(word) > 3 and not all_are_words:
+                last = place
+        return last
+
+    def _is_word(self, piece: str) -> bool:
+        if len(piece) == 1:
+            return piece in _ONE_LETTER_WORDS
+        return self._counts.get(piece, 0) > self._common * (1 if len(piece) > 2 else 20)
+
+
+def _mask_patterns(word: str) -> Iterator[str]:
+    """What a masked word may stand for: first with a letter per sign, then with any number."""
+    letters = _MASK_RUN.split(word)
+    shown, hidden = sum(map(len, letters)), len(word) - sum(map(len, letters))
+    is_open_ended = not letters[-1]
+    if is_open_ended and "**" not in word and hidden < 3:
+        return
+    # One hyphen or underscore mostly joins two words, unless it stands for the only vowel.
+    if hidden == 1 and (shown < 3 or (("-" in word or "_" in word) and len(letters[0]) > 2)):
+        return
+    yield re.sub(_MASK, ".", word)
+    if hidden > 1 and "*" in word and (shown > 2 or not is_open_ended or hidden > 3):
+        yield ".+".join(letters)
+
+
+def _any_of(phrases: Sequence[str]) -> regex.Pattern[str]:
+    return regex.compile(r"(?<!\S)\L<phrases>(?!\S)", phrases=phrases or ["\0"])

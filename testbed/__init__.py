@@ -1,0 +1,1 @@
+"""Real servers and worker processes, for the tests and the benchmarks."""

@@ -1,0 +1,1 @@
+"""Fit the blends, the threshold and the margins on validation rows."""

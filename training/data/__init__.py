@@ -1,0 +1,1 @@
+"""Examples: reading, splitting and ordering them, and what each teaches."""

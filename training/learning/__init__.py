@@ -1,0 +1,1 @@
+"""Fit the network and the n-grams."""

@@ -1,0 +1,1 @@
+"""The word tables that a checkpoint carries."""

@@ -1,0 +1,1 @@
+"""From fetched bytes to micro-batches, and back to commits."""

@@ -1,0 +1,74 @@
+"""The real worker on a broker inside this process, for the demo."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager
+
+import confluent_kafka
+
+from hasoc_infer import Classifier
+from hasoc_infer.posts import Post
+from worker.events import LabelledEvent
+from worker.kafka.clients import events_in, send_post
+from worker.kafka.connection import Cluster
+from worker.monitoring.monitor import Monitor
+from worker.service import run_worker
+from worker.settings import KafkaSettings, WorkerSettings
+
+log = logging.getLogger(__name__)
+
+# The embedded broker keeps only the last 5 MB of a partition, and a character can take six bytes.
+_MOST_CHARACTERS_UNDER_WAY = 500_000
+_CHARACTERS_PER_ENVELOPE = 300
+
+
+@asynccontextmanager
+async def embedded_worker(classifier: Classifier, include_text: bool) -> AsyncIterator[Cluster]:
+    """The broker is librdkafka's test cluster, which speaks the Kafka protocol on loopback."""
+    owner = confluent_kafka.Producer({"test.mock.num.brokers": 1, "log_level": 0})
+    (broker,) = owner.list_topics(timeout=10).brokers.values()
+    cluster = Cluster(KafkaSettings(brokers=f"{broker.host}:{broker.port}"))
+    await cluster.check([cluster.settings.raw_topic])
+    tuning = WorkerSettings(batch_size=32)
+    monitor = Monitor(tuning.stall_timeout_s)
+    try:
+        async with asyncio.TaskGroup() as tasks:
+            worker = tasks.create_task(
+                run_worker(cluster, classifier, tuning, monitor, include_text)
+            )
+            while not monitor.is_ready():
+                await asyncio.sleep(0.02)
+            yield cluster
+            worker.cancel()
+    except ExceptionGroup as failures:
+        raise failures.exceptions[0] from None
+
+
+async def round_trip(
+    cluster: Cluster, posts: Iterator[Post]
+) -> AsyncIterator[tuple[list[LabelledEvent], int]]:
+    """Feed the posts at the worker's pace; yield their events, and the number of dead letters."""
+    kafka = cluster.settings
+    outputs = await cluster.check([kafka.labelled_topic, kafka.dlq_topic])
+    async with cluster.producer() as producer, cluster.consumer() as consumer:
+        consumer.assign([tp for topic in outputs.values() for tp in topic.partitions])
+        while receipts := [await send_post(producer, kafka.raw_topic, p) for p in _portion(posts)]:
+            await asyncio.gather(*receipts)
+            awaited = len(receipts)
+            while awaited > 0:
+                fetched = await consumer.getmany(timeout_ms=100)
+                labelled = [r for tp, r in fetched.items() if tp.topic == kafka.labelled_topic]
+                events, arrived = (
+                    list(events_in(labelled, log.error)),
+                    sum(map(len, fetched.values())),
+                )
+                awaited -= arrived
+                yield events, arrived - len(events)
+
+
+def _portion(posts: Iterator[Post]) -> Iterator[Post]:
+    room = _MOST_CHARACTERS_UNDER_WAY
+    while room > 0 and (post := next(posts, None)):
+        room -= len(post.text) + len(post.id or "") + _CHARACTERS_PER_ENVELOPE
+        yield post
