@@ -29,7 +29,8 @@ _MENTION = re.compile(
 _RESERVED = re.compile(rf"{Patterns.RESERVED_WORDS_PATTERN.pattern}\b")
 _SMILEY = re.compile(rf"(?>{Patterns.SMILEYS_PATTERN.pattern})(?!\w)", re.IGNORECASE)
 _NUMBER = re.compile(rf"(?>{Patterns.NUMBERS_PATTERN.pattern})(?!\w)")
-_HASHTAG_RUN = regex.compile(r"(?<!\w)(?:#(?!\d++(?!\w))\w++)+")
+# The # of "f@#k" masks a letter.
+_HASHTAG_RUN = regex.compile(r"(?<!\w[@$%&*]?)(?:#(?!\d++(?!\w))\w++)+")
 
 
 @dataclass(frozen=True, slots=True)

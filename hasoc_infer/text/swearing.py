@@ -75,7 +75,8 @@ class SwearFinder:
                 text = _MASKED.sub(lambda match: readings.get(match[0], match[0]), plain)
                 swears |= not self._if_masked.isdisjoint(readings.values())
         words = _WORD.findall(text)
-        if not self._beginnings.isdisjoint(map(str.__add__, words, words[1:])):
+        pairs = map(str.__add__, words, words[1:])
+        if not is_foreign and not self._beginnings.isdisjoint(pairs):
             words = _WORD.findall(text := self._rejoined(text))
         return text, swears or self._swears(" ".join(words), is_foreign)
 
@@ -103,11 +104,15 @@ class SwearFinder:
         # Run together, as in "pieceofshit". A name such as Harshit leaves a scrap that is no word.
         parts = self._segmenter.words(word)
         others = [part for part in parts if part not in self._words]
-        return len(others) < len(parts) and all(map(self._stands_alone, others))
+        if len(others) == len(parts):
+            return False
+        if any(len(part) > 3 for part in others):
+            others = [part for part in others if part not in _ONE_LETTER_WORDS]
+        return all(map(self._stands_alone, others))
 
     def _stands_alone(self, part: str) -> bool:
         if len(part) > 3:
-            return self._counts.get(part, 0) > self._common
+            return self._counts.get(part, 0) > (self._common if len(part) < 6 else 0)
         return len(part) > 1 and any(part in signs for signs in self._signs.values())
 
     def _is_in(self, language: str, words: Sequence[str]) -> bool:
@@ -170,7 +175,7 @@ def _mask_patterns(word: str) -> Iterator[str]:
     # One hyphen or underscore mostly joins two words, unless it stands for the only vowel.
     if hidden == 1 and (shown < 3 or (("-" in word or "_" in word) and len(letters[0]) > 2)):
         return
-    yield re.sub(_MASK, ".", word)
+    yield re.sub(_MASK, "(?:ss|.)", word)  # ß has become ss by now.
     if hidden > 1 and "*" in word and (shown > 2 or not is_open_ended or hidden > 3):
         yield ".+".join(letters)
 

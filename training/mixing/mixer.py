@@ -56,6 +56,8 @@ class Mixer:
     def _draw(self, part: Part, output: str, dice: random.Random) -> Iterator[Example]:
         own = self._rows[part.file, part.side, output == VALIDATION]
         short = [e for e in own if part.longest is None or len(e.text) <= part.longest]
+        if part.matching:
+            short = [e for e in short if part.matching.search(e.text)]
         rows: Iterable[Example] = dice.sample(short, len(short))
         if part.only == "corrected":
             rows = filter(self._corrections.of, rows)

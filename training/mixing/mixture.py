@@ -1,6 +1,7 @@
 """A mixture: which rows of which files make each training file, and the validation file."""
 
 import itertools
+import re
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,6 +21,8 @@ class Part(BaseModel):
     file: str
     side: str | None = None
     """For a file of translations: the language whose column to read."""
+    matching: re.Pattern[str] | None = None
+    """Keep only the texts in which this is found."""
     only: Literal["labelled", "threat", "corrected"] | None = None
     rows: int | None = Field(None, ge=1)
     """A random sample of this size, taken after the variations."""

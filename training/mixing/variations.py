@@ -7,6 +7,7 @@ from functools import cache, partial
 
 import regex
 
+from hasoc_infer.text.emojis import extract_emojis
 from training.data.examples import Example
 from training.mixing.lexicon import LANGUAGES, LISTS, WORD, Lexicon, words_in
 from training.words.romanise import romanise
@@ -96,6 +97,13 @@ def add_swear_word(rows: Rows, _: Lexicon, dice: random.Random) -> Iterator[Exam
             yield replace(row, text=text, task1="HOF", task2="PRFN")
 
 
+def keep_emoji(rows: Rows, _: Lexicon, __: random.Random) -> Iterator[Example]:
+    """The emoji of harmless rows without their words, so that a bare emoji is no sign of abuse."""
+    for row in rows:
+        if row.task1 == "NOT" and (emojis := extract_emojis(row.text)[1]):
+            yield replace(row, text="".join(emojis))
+
+
 def add_middle_finger(rows: Rows, _: Lexicon, dice: random.Random) -> Iterator[Example]:
     for row in rows:
         words = row.text.split()[: dice.choice([0, 2, 4, 8, 30])]
@@ -113,6 +121,7 @@ VARIATIONS: dict[str, Variation] = {
     "romanise": in_latin_letters,
     "add-innocent-word": add_innocent_word,
     "add-swear-word": add_swear_word,
+    "keep-emoji": keep_emoji,
     "add-middle-finger": add_middle_finger,
 }
 

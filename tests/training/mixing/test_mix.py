@@ -114,8 +114,11 @@ def test_corrections_and_swearing_overrule_a_sources_labels(tmp_path):
 
 
 def test_one_side_of_a_translation_is_read_in_its_language(tmp_path):
-    write_rows(tmp_path / "pairs.jsonl", [{"en": "Good morning", "de": "Guten Morgen"}])
-    mixed(tmp_path, "[outputs]\ntrain = [{ file = 'pairs.jsonl', side = 'de' }]")
+    write_rows(
+        tmp_path / "pairs.jsonl",
+        [{"en": "Good morning", "de": "Guten Morgen"}, {"en": "No", "de": "Nein"}],
+    )
+    mixed(tmp_path, "[outputs]\ntrain = [{ file = 'pairs.jsonl', side = 'de', matching = '^G' }]")
     row = json.loads((tmp_path / "out/train.jsonl").read_text())
     assert (row["text"], row["lang"]) == ("Guten Morgen", "de")
 
@@ -152,6 +155,14 @@ def test_each_group_is_swapped_in_and_mentioned(vary):
     assert {row.text.lower().removesuffix(" rock") for row in swapped} == plurals
     assert {row.text.removesuffix(" rock") for row in mentioned} > plurals
     assert len(mentioned) == 1000
+
+
+def test_harmless_rows_gain_an_oath_or_keep_only_their_emoji(vary):
+    rows = [Example("nice 🌷 day 🎉", "en", "NOT", "NONE"), Example("clown 🤡", "en", "HOF")]
+    (sworn,) = vary("add-swear-word", rows)
+    assert sworn.text.replace(rows[0].text, "").strip() in LISTS["oaths"]["en"]
+    assert (sworn.task1, sworn.task2) == ("HOF", "PRFN")
+    assert vary("keep-emoji", rows) == [Example("🌷🎉", "en", "NOT", "NONE")]
 
 
 def test_a_translation_keeps_the_label_and_the_group(vary):
