@@ -123,7 +123,7 @@ def _train(
 
     title = f"Fold {fold + 1} of {recipe.folds}" if recipe.folds > 1 else "Training"
     rows = [(e.task1, e.task2, e.threat, e.teacher_scores, item) for e, item in learn + check]
-    state_file = runtime.resume.path_for((recipe, title, rows), ".pt")
+    state_file = runtime.resume.path_for((recipe, start.origin, title, rows), ".pt")
     Trainer(features, recipe, examples, inputs, validate, state_file).run(runtime.progress, title)
     targets = targets_of(examples, balanced=recipe.balance is not None)
     ngrams = start.ngrams and fit_ngrams(start.ngrams, inputs, targets)

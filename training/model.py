@@ -31,6 +31,8 @@ class Model:
     scripts: list[str] = field(default_factory=list)
     card: str = ""
     swear_list: SwearList | None = None
+    origin: str | None = None
+    """The fingerprint of the checkpoint that it was loaded from."""
 
     @classmethod
     def of(cls, checkpoint: Checkpoint, dropout: float = 0.0) -> "Model":
@@ -49,6 +51,7 @@ class Model:
             manifest.scripts,
             (folder / MODEL_CARD).read_text("utf-8") if (folder / MODEL_CARD).exists() else "",
             checkpoint.swear_list(),
+            checkpoint.fingerprint,
         )
 
     @property

@@ -1,5 +1,6 @@
 """The model card that `fit` leaves in a checkpoint."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -55,6 +56,12 @@ def model_card(
         earlier = "\n".join(f"> {line}".rstrip() for line in model.card.splitlines())
         sections += ["## The checkpoint that it continues", earlier]
     return "\n\n".join(sections) + "\n"
+
+
+def renamed_card(card: str, name: str, threshold: float) -> str:
+    """With this title, and this threshold in its own table of settings."""
+    card = re.sub(r"\A# .*", lambda _: f"# {name}", card)
+    return re.sub(r"(?m)^\| threshold \|.*", f"| threshold | {threshold} |", card)
 
 
 def _without_local_path(model: str) -> str:

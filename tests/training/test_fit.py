@@ -1,12 +1,13 @@
 import json
 import logging
+import shutil
 
 import pytest
 import torch
 from rich.progress import Progress
 
 from hasoc_infer import Classifier, HasocError
-from hasoc_infer.model.checkpoint import MODEL_CARD, Checkpoint
+from hasoc_infer.model.checkpoint import MANIFEST, MODEL_CARD, Checkpoint
 from tests.toy import toy_rows, train_command, write_rows
 from training import fit
 from training.data.examples import DataReader, Example, assign_folds
@@ -165,7 +166,14 @@ def test_export_calibrates_on_other_rows(tiny_checkpoint, tmp_path):
         row | {"task1": "NOT", "task2": "NONE"} if row["id"] % 2 else row for row in toy_rows(400)
     ]
     validation, out = write_rows(tmp_path / "lenient.jsonl", lenient), tmp_path / "lenient"
-    train_command("export", tiny_checkpoint, "--out", out, "--validation", validation)
+    options = ["--validation", validation, "--name", "mild", "--threshold", 0.41]
+    assert (
+        "threshold is 0.41"
+        in train_command("export", tiny_checkpoint, "--out", out, *options).stdout
+    )
+    card = (out / MODEL_CARD).read_text()
+    assert card.startswith("# mild\n")
+    assert "| threshold | 0.41 |" in card
     (before,), (after,) = (
         Classifier.load(model).classify(["the train was vermin today"])
         for model in (tiny_checkpoint, out)
@@ -188,6 +196,26 @@ def test_labels_are_read_in_the_usual_spellings(tmp_path):
     file.write_text("text,label\na,toxic\n")
     with pytest.raises(HasocError, match="row 2: the label 'TOXIC' is none of HOF, NOT"):
         DataReader().read(file)
+
+
+def test_the_models_own_output_is_not_taken_for_labels(tmp_path):
+    (file := tmp_path / "a.csv").write_text(
+        "text,label,hof_score,category,moderator_label\na,HOF,0.9,HATE,NOT\nb,NOT,0.1,NONE,HOF\n"
+    )
+    with pytest.raises(HasocError, match="the model's own"):
+        DataReader().read(file)
+    rows = DataReader(task1_column="moderator_label").read(file)
+    assert [(row.task1, row.task2) for row in rows] == [("NOT", "NONE"), ("HOF", None)]
+
+
+def test_progress_is_not_resumed_once_the_starting_checkpoint_has_changed(
+    tiny_checkpoint, tmp_path
+):
+    start, state = shutil.copytree(tiny_checkpoint, tmp_path / "start"), tmp_path / "state"
+    for _ in range(2):
+        fitted_to(Recipe(encoder=str(start), epochs=1), examples(40), resume_in=state)
+        (start / MANIFEST).write_text((start / MANIFEST).read_text() + "\n")
+    assert len(list(state.iterdir())) == 2
 
 
 def test_folds_are_stratified_and_keep_repeats_together():

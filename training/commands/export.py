@@ -44,6 +44,7 @@ def export(
     from training.fit import calibrated
     from training.learning.start import with_swear_list
     from training.model import Model
+    from training.model_card import renamed_card
     from training.predict import exit_logits
 
     check_destination(out)
@@ -59,6 +60,9 @@ def export(
             loaded = calibrated(loaded, rows, exit_logits(loaded, inputs)).model
     if threshold is not None:
         loaded = replace(loaded, threshold=threshold)
-    checkpoint = save_checkpoint(loaded, out, name or source.manifest.name)
+    name = name or source.manifest.name
+    loaded = replace(loaded, card=renamed_card(loaded.card, name, loaded.threshold))
+    checkpoint = save_checkpoint(loaded, out, name)
     megabytes = sum(path.stat().st_size for path in out.iterdir()) / 1e6
     click.echo(f"Wrote {checkpoint.model_id} to {out} ({megabytes:.1f} MB).")
+    click.echo(f"Its threshold is {loaded.threshold:g}.")

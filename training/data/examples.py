@@ -18,6 +18,8 @@ log = logging.getLogger(__name__)
 
 _TASK1_COLUMNS = ("task1", "taska", "subtaska", "subtask1", "label")
 _TASK2_COLUMNS = ("task2", "taskb", "subtaskb", "subtask2", "category")
+_OUTPUT_COLUMNS, _MODELS_COLUMNS = {"hofscore", "labelledat"}, ("label", "category")
+_OTHER_LABEL_COLUMNS = {*_TASK1_COLUMNS, *_TASK2_COLUMNS} - set(_MODELS_COLUMNS)
 _TASK1_SPELLINGS = {"1": "HOF", "TRUE": "HOF", "OFF": "HOF", "0": "NOT", "FALSE": "NOT"}
 _THREAT_SPELLINGS = {"TRUE": "1", "YES": "1", "FALSE": "0", "NO": "0"}
 _NOT_GIVEN = {"", "NULL", "NA", "N/A", "NAN"}
@@ -80,8 +82,15 @@ class DataReader:
                 yield row
 
     def _example(self, row: Row, path: str | Path) -> Example:
-        task1 = _cell(row, self.task1_column, _TASK1_COLUMNS)
-        task2 = _cell(row, self.task2_column, _TASK2_COLUMNS)
+        ignored = _MODELS_COLUMNS if row.fields.keys() & _OUTPUT_COLUMNS else ()
+        task1 = _cell(row, self.task1_column, [c for c in _TASK1_COLUMNS if c not in ignored])
+        task2 = _cell(row, self.task2_column, [c for c in _TASK2_COLUMNS if c not in ignored])
+        is_named = self.task1_column or self.task2_column
+        if ignored and not (is_named or row.fields.keys() & _OTHER_LABEL_COLUMNS):
+            raise HasocError(
+                f"{path} is hasoc's output, so its label and category are the model's own; "
+                "name the column of true labels with --task1-column."
+            )
         task1 = task1 and _TASK1_SPELLINGS.get(task1, task1)
         if task1 in CATEGORIES and task2 is None:
             task1, task2 = None, task1
