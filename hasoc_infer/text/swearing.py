@@ -15,8 +15,6 @@ _MAYBE_MASKED = re.compile(rf"[a-z\u0900-\u0963]{_MASK}")
 _MASKED = regex.compile(rf"(?<![\w*#@$%&•-])[\p{{L}}\p{{M}}]++(?:{_MASK}++[\p{{L}}\p{{M}}]*+)++")
 _MASK_RUN = re.compile(f"{_MASK}+")
 _EMPHASIS = re.compile(r"(?<!\S)(\*\*?)(\w[^*]{0,200})\1(?![\w*])")
-# People leave out the nukta, and write either nasal sign.
-_ONE_SPELLING = str.maketrans({"\u093c": None, "\u0901": "\u0902", "’": "'"})
 _COMMON_SHARE = 1e-5
 _ONE_LETTER_WORDS = {"a", "i", "u"}
 
@@ -50,7 +48,8 @@ class SwearFinder:
         self._words = {word for word in listed.words if " " not in word}
         self._at_home, self._emoji = listed.at_home, tuple(listed.emoji)
         self._signs = {language: set(signs) for language, signs in listed.signs.items()}
-        self._phrases = _any_of([word for word in listed.words if " " in word])
+        phrases = [word for word in listed.words if " " in word]
+        self._phrases, self._last_words = _any_of(phrases), {p.split()[-1] for p in phrases}
         self._harmless = _any_of(listed.harmless)
         self._pattern = re.compile(
             "|".join(re.escape(own).replace(r"\*", ".*") for own in listed.patterns) or "(?!)"
@@ -81,7 +80,7 @@ class SwearFinder:
         return text, swears or self._swears(" ".join(words), is_foreign)
 
     def _swears(self, line: str, is_foreign: bool) -> bool:
-        line = line if line.isascii() else line.translate(_ONE_SPELLING)
+        line = _in_one_spelling(line)
         if not self._has_listed_word(line, is_foreign):
             return False
         return self._has_listed_word(self._harmless.sub("-", line), is_foreign)
@@ -90,9 +89,9 @@ class SwearFinder:
         words = line.split()
         at_home = () if is_foreign else self._at_home.keys() & words
         return (
-            any(self._is_swear_word(word) for word in words if len(word) <= LONGEST_RUN)
+            any(map(self._is_swear_word, [word for word in words if len(word) <= LONGEST_RUN]))
             or any(self._is_in(self._at_home[w], words) for w in at_home)
-            or bool(self._phrases.search(line))
+            or (not self._last_words.isdisjoint(words) and bool(self._phrases.search(line)))
         )
 
     def _look_up(self, word: str) -> bool:
@@ -123,7 +122,7 @@ class SwearFinder:
     def _unmask(self, word: str) -> str | None:
         if len(word) > LONGEST_RUN:
             return None
-        for pattern in _mask_patterns(word.translate(_ONE_SPELLING)):
+        for pattern in _mask_patterns(_in_one_spelling(word)):
             if found := re.search(f"(?m)^{pattern}$", self._readings):
                 return found[0]
         if word.count("*") != 1 or word[-1] == "*" or len(word) < 4:
@@ -163,6 +162,11 @@ class SwearFinder:
         if len(piece) == 1:
             return piece in _ONE_LETTER_WORDS
         return self._counts.get(piece, 0) > self._common * (1 if len(piece) > 2 else 20)
+
+
+def _in_one_spelling(text: str) -> str:
+    """People leave out the nukta, and write either nasal sign."""
+    return text.replace("\u093c", "").replace("\u0901", "\u0902").replace("’", "'")
 
 
 def _mask_patterns(word: str) -> Iterator[str]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache, partial
 
 import regex
+import wordfreq
 
 from hasoc_infer.text.emojis import extract_emojis
 from training.data.examples import Example
@@ -18,6 +19,8 @@ Variation = Callable[[Rows, Lexicon, random.Random], Rows]
 _SWAPPED_SHARE = 0.35
 _PLURAL, _ADJECTIVE, _OBLIQUE = range(3)
 _MIDDLE_FINGERS = ["🖕"] * 5 + ["🖕🏻", "🖕🏼", "🖕🏽", "🖕🏾", "🖕🏿"]
+_COMMON_WORDS = 3000
+_EVERYDAY_EMOJI = "😂🤣😊🙂😍😘😉😎😭🙏👍👏🎉✨🔥💯💕🌹"
 _ARTICLES = {"a", "an", "the"}
 
 
@@ -97,6 +100,17 @@ def add_swear_word(rows: Rows, _: Lexicon, dice: random.Random) -> Iterator[Exam
             yield replace(row, text=text, task1="HOF", task2="PRFN")
 
 
+def add_tags(rows: Rows, lexicon: Lexicon, dice: random.Random) -> Iterator[Example]:
+    """Rows with hashtags or an emoji beside them, so that those are no sign of a harmless post."""
+    for row in rows:
+        words = wordfreq.top_n_list(dice.choice(["en", row.lang or "en"]), _COMMON_WORDS, "small")
+        drawn = dice.sample(words, dice.choice([1, 1, 1, 2, 3]))
+        tags = " ".join(f"#{word}" for word in drawn if word not in lexicon.rude)
+        extra = dice.choice([tags, tags, tags, dice.choice(_EVERYDAY_EMOJI)])
+        parts = [extra, row.text] if dice.random() < 0.15 else [row.text, extra]
+        yield replace(row, text=" ".join(parts).strip())
+
+
 def keep_emoji(rows: Rows, _: Lexicon, __: random.Random) -> Iterator[Example]:
     """The emoji of harmless rows without their words, so that a bare emoji is no sign of abuse."""
     for row in rows:
@@ -121,6 +135,7 @@ VARIATIONS: dict[str, Variation] = {
     "romanise": in_latin_letters,
     "add-innocent-word": add_innocent_word,
     "add-swear-word": add_swear_word,
+    "add-tags": add_tags,
     "keep-emoji": keep_emoji,
     "add-middle-finger": add_middle_finger,
 }

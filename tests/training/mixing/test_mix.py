@@ -165,6 +165,12 @@ def test_harmless_rows_gain_an_oath_or_keep_only_their_emoji(vary):
     assert vary("keep-emoji", rows) == [Example("🌷🎉", "en", "NOT", "NONE")]
 
 
+def test_tags_are_added_beside_the_text_and_keep_its_label(vary):
+    rows = vary("add-tags", [Example("you clown", "en", "HOF", "OFFN")] * 50)
+    assert all("you clown" in row.text and row.task2 == "OFFN" for row in rows)
+    assert 25 < sum("#" in row.text for row in rows) < 50
+
+
 def test_a_translation_keeps_the_label_and_the_group(vary):
     (row,) = vary("to-hindi", [Example("We love the refugees", "en", "NOT")])
     assert (row.text.split(), row.lang, row.task1) == (
