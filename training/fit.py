@@ -13,23 +13,24 @@ import numpy as np
 from hasoc_infer.arrays import Numbers
 from hasoc_infer.errors import HasocError
 from hasoc_infer.model.network import Ensemble, Network
-from hasoc_infer.prediction import SHARES, THREAT
+from hasoc_infer.prediction import THREAT
 from hasoc_infer.scoring.exits import uncalibrated_exits
 from hasoc_infer.scoring.ngrams import Ngrams
-from hasoc_infer.scoring.scores import sigmoid, softmax
 from hasoc_infer.text.languages import count_scripts
 from training.calibration.calibrate import Calibration, calibrate
 from training.data.examples import Example
 from training.data.splits import Prepared, splits
 from training.data.targets import targets_of
-from training.evaluation.metrics import Scores, decide, mean_f1, overall_f1, scores_by_language
+from training.evaluation.metrics import Scores
 from training.learning.loop import Position, Trainer
+from training.learning.narrow import narrow_model
 from training.learning.ngram_fit import blank_ngrams, fit_ngrams, mean_ngrams
 from training.learning.start import starting_model, with_threats
 from training.model import Model
 from training.predict import exit_logits, mean_logits
 from training.recipe import Recipe, Task
 from training.runtime import Runtime
+from training.tasks import judged, labelled_for, steering_score
 
 log = logging.getLogger(__name__)
 
@@ -111,35 +112,6 @@ def calibrated(
     )
 
 
-def labelled_for(task: Task | None, example: Example) -> Example:
-    """Task A sees no category. In task B the category decides, where the labels contradict."""
-    if task == "A":
-        return replace(example, task2=None)
-    if task == "B" and example.task2:
-        return replace(example, task1="NOT" if example.task2 == "NONE" else "HOF")
-    return example
-
-
-def judged(
-    task: Task | None, examples: Sequence[Example], chances: Numbers, threshold: float = 0.5
-) -> Scores:
-    """Both tasks' scores as the rows would be served, or one's as a model of its own decides."""
-    if task == "B":
-        is_hof = chances[:, 0] * chances[:, SHARES].max(1) > 1 - chances[:, 0]
-        decisions = decide(np.column_stack([is_hof, chances[:, SHARES]]), 0.5)
-    else:
-        decisions = decide(chances, threshold)
-    scores = scores_by_language(examples, decisions)
-    return {name: own for name, own in scores.items() if task in (None, name)}
-
-
-def _steering_score(task: Task | None, examples: Sequence[Example], logits: Numbers) -> float:
-    chances = np.column_stack([sigmoid(logits[:, 0]), softmax(logits[:, SHARES])])
-    if task == "B":
-        return mean_f1(judged(task, examples, chances)[task])
-    return overall_f1(examples, decide(chances, 0.5))
-
-
 def _without_collapsed(members: list[Member]) -> list[Member]:
     """A large encoder now and then ends up saying the same of every text."""
     spreads = [member.logits[:, -1, 0].std() for member in members]
@@ -159,6 +131,8 @@ def _prepare(
     if any(e.threat or (e.teacher_scores and e.teacher_scores[THREAT]) for e in examples):
         model = with_threats(model)
     inputs = [model.maker.prepare(example.text) for example in examples]
+    if recipe.feed_forward:
+        narrow_model(model, recipe.feed_forward, inputs)
     scripts = _common(count_scripts("".join(item.text for item in inputs)))
     ngrams = None
     if recipe.ngrams:
@@ -182,7 +156,7 @@ def _train(
     check_examples, check_inputs = zip(*check, strict=True)
 
     def validate() -> float:
-        return _steering_score(recipe.task, check_examples, features.logits(check_inputs)[:, -1])
+        return steering_score(recipe.task, check_examples, features.logits(check_inputs)[:, -1])
 
     title = f"Fold {fold + 1} of {recipe.folds}" if recipe.folds > 1 else "Training"
     rows = [(e.task1, e.task2, e.threat, e.teacher_scores, item) for e, item in learn + check]

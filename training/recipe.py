@@ -20,6 +20,8 @@ class Recipe(BaseModel):
     """A Hugging Face encoder, or a hasoc checkpoint to continue from."""
     layers: int | None = None
     """Keep only the encoder's first layers."""
+    feed_forward: int | None = None
+    """Keep only this many feed-forward units in each layer."""
     architecture: Architecture = Architecture(respell=True, head_width=64)
     early_exits: bool = True
     """Add heads after a sixth, a third and two thirds of the layers, where easy texts leave."""

@@ -82,7 +82,7 @@ def test_an_epoch_that_is_no_better_is_rolled_back_until_the_rate_is_spent(
     recipe = Recipe(encoder=str(tiny_encoder), schedule="rollback", learning_rate=2e-5, epochs=1)
     after_one_epoch = fitted_to(recipe, examples(60))
     epochs = iter(range(100))
-    monkeypatch.setattr(fit, "overall_f1", lambda *_: 100 - fall * next(epochs))
+    monkeypatch.setattr(fit, "steering_score", lambda *_: 100 - fall * next(epochs))
     assert torch.equal(
         weights(fitted_to(recipe.changed(epochs=50), examples(60))), weights(after_one_epoch)
     )

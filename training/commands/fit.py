@@ -36,6 +36,7 @@ _with_training_options = stacked(
     click.option("--out", required=True, type=FOLDER, help="The checkpoint folder to write."),
     click.option("--encoder", help="A Hugging Face encoder, a checkpoint folder, or `bundled`."),
     layers_option,
+    click.option("--feed-forward", type=_POSITIVE, help="Keep only this many units a layer."),
     click.option("--epochs", type=_POSITIVE, help="Default: 3."),
     click.option("--batch-size", type=_POSITIVE, help="Default: 32."),
     click.option("--learning-rate", type=_RATE, help="Default: by the encoder's width."),

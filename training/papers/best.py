@@ -11,7 +11,8 @@ from hasoc_infer.arrays import Numbers
 from training.calibration.calibrate import Calibration
 from training.data.examples import Example
 from training.evaluation.metrics import decide, overall_f1
-from training.fit import Fitted, judged
+from training.fit import Fitted
+from training.tasks import judged
 
 log = logging.getLogger(__name__)
 

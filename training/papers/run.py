@@ -8,7 +8,7 @@ from pathlib import Path
 from training.data.examples import Example
 from training.export.folder import check_destination
 from training.export.save import save_checkpoint
-from training.fit import Fitted, fit, judged, labelled_for
+from training.fit import Fitted, fit
 from training.model_card import model_card
 from training.papers.best import tuned_for_f1
 from training.papers.data_folder import DataFolder
@@ -17,6 +17,7 @@ from training.papers.studies import BEST, System
 from training.predict import probabilities
 from training.recipe import Recipe
 from training.runtime import Runtime
+from training.tasks import judged, labelled_for
 
 
 def run_system(

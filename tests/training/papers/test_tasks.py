@@ -15,6 +15,7 @@ from training.data.examples import Example
 from training.learning.loss import TwoStageLoss
 from training.recipe import Recipe
 from training.runtime import Runtime
+from training.tasks import judged, labelled_for
 
 CONTRADICTING = [Example("", "en", "NOT", "HATE"), Example("", "en", "HOF", "NONE")]
 ROWS = [*CONTRADICTING, Example("", "en", "HOF", "OFFN"), Example("", "en", "HOF", "PRFN")]
@@ -22,7 +23,7 @@ ROWS = [*CONTRADICTING, Example("", "en", "HOF", "OFFN"), Example("", "en", "HOF
 
 def loss_of(logits, **settings):
     recipe = Recipe(balance=None, **settings)
-    rows = [fit.labelled_for(recipe.task, row) for row in ROWS]
+    rows = [labelled_for(recipe.task, row) for row in ROWS]
     return TwoStageLoss(rows, recipe, torch.device("cpu"))(logits[:, None], [0, 1, 2, 3])
 
 
@@ -47,9 +48,9 @@ def test_task_b_takes_the_likeliest_of_four_classes_and_not_the_gates_word():
     chances = np.array(
         [[0.6, 0.9, 0.05, 0.05], [0.6, 0.4, 0.3, 0.3], [0.9, 0, 1, 0], [0.9, 0, 0, 1]]
     )
-    (alone,) = fit.judged("B", ROWS, chances).values()
+    (alone,) = judged("B", ROWS, chances).values()
     assert alone["en"].macro_f1 == 100
-    assert fit.judged(None, ROWS, chances)["B"]["en"].macro_f1 < 100
+    assert judged(None, ROWS, chances)["B"]["en"].macro_f1 < 100
 
 
 def test_a_fold_that_collapsed_is_left_out(tiny_encoder, monkeypatch):
