@@ -4,6 +4,7 @@ import copy
 import logging
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
@@ -26,6 +27,7 @@ from training.learning.loop import Position, Trainer
 from training.learning.narrow import narrow_model
 from training.learning.ngram_fit import blank_ngrams, fit_ngrams, mean_ngrams
 from training.learning.start import starting_model, with_threats
+from training.learning.used_words import only_used_words
 from training.model import Model
 from training.predict import exit_logits, mean_logits
 from training.recipe import Recipe, Task
@@ -161,8 +163,10 @@ def _train(
     title = f"Fold {fold + 1} of {recipe.folds}" if recipe.folds > 1 else "Training"
     rows = [(e.task1, e.task2, e.threat, e.teacher_scores, item) for e, item in learn + check]
     state_file = runtime.resume.path_for((recipe, start.origin, title, rows), ".pt")
-    trainer = Trainer(features, recipe, examples, inputs, validate, state_file)
-    trainer.run(runtime.progress, title)
+    ids = chain.from_iterable(features.ids(item.text) for item in inputs)
+    with only_used_words(network.encoder, ids) if recipe.freeze == "nothing" else nullcontext():
+        trainer = Trainer(features, recipe, examples, inputs, validate, state_file)
+        trainer.run(runtime.progress, title)
     targets = targets_of(examples, balanced=recipe.balance is not None)
     ngrams = start.ngrams and fit_ngrams(start.ngrams, inputs, targets)
     member = replace(start, ensemble=Ensemble([network]), ngrams=ngrams)

@@ -1,6 +1,7 @@
 import json
 import logging
 import shutil
+from contextlib import nullcontext
 from dataclasses import replace
 
 import pytest
@@ -50,10 +51,25 @@ def test_training_and_serving_give_the_same_scores(tiny_checkpoint):
     assert [p.hof_score for p in served] == pytest.approx(trained[:, 0], abs=0.02)
 
 
-def test_an_interrupted_training_ends_where_an_unbroken_one_does(
-    tiny_encoder, tmp_path, monkeypatch
+def test_training_only_the_used_words_gives_the_weights_of_training_them_all(
+    tiny_encoder, monkeypatch
 ):
-    recipe, rows = Recipe(encoder=str(tiny_encoder), epochs=2), examples(150)
+    recipe = Recipe(encoder=str(tiny_encoder), epochs=2, freeze="nothing", weight_decay=0)
+    fitted = [fitted_to(own, examples(60)) for own in (recipe, recipe.changed(freeze="words"))]
+    monkeypatch.setattr(fit, "only_used_words", lambda *_: nullcontext())
+    fitted.append(fitted_to(recipe, examples(60)))
+    used, frozen, whole = (
+        own.model.ensemble.networks[0].encoder.get_input_embeddings().weight for own in fitted
+    )
+    assert 0 < (used != frozen).any(1).sum() < len(used)
+    assert torch.allclose(used, whole, atol=1e-5)
+
+
+@pytest.mark.parametrize("freeze", ["words", "nothing"])
+def test_an_interrupted_training_ends_where_an_unbroken_one_does(
+    freeze, tiny_encoder, tmp_path, monkeypatch
+):
+    recipe, rows = Recipe(encoder=str(tiny_encoder), epochs=2, freeze=freeze), examples(150)
     unbroken = fitted_to(recipe, rows)
     step, steps = loop.Trainer._step, []
 
