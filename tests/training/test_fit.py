@@ -6,14 +6,18 @@ from dataclasses import replace
 
 import pytest
 import torch
+from rich.console import Console
 from rich.progress import Progress
 
 from hasoc_infer import Classifier, HasocError
 from hasoc_infer.model.checkpoint import MANIFEST, MODEL_CARD, Checkpoint
 from tests.toy import toy_rows, train_command, write_rows
 from training import fit
+from training.commands import progress
 from training.data.examples import DataReader, Example, assign_folds
 from training.data.sampling import epoch_batches
+from training.distill import with_teacher_scores
+from training.evaluation import verdict
 from training.learning import loop
 from training.model import Model
 from training.predict import exit_logits, probabilities
@@ -166,11 +170,17 @@ def test_a_threat_column_teaches_a_checkpoint_that_knew_none(tiny_checkpoint, tm
     assert (strict.category, lenient.category) == ("PRFN", "NONE")
 
 
-def test_progress_is_logged_where_no_bar_can_be_drawn(tiny_encoder, monkeypatch, caplog):
-    monkeypatch.setattr(loop, "_LOG_EVERY_S", 0)
-    with caplog.at_level(logging.INFO, "training.learning.loop"):
-        fitted_to(Recipe(encoder=str(tiny_encoder), epochs=1), examples(60))
-    assert "Training, step 1 of 2: about" in caplog.text
+def test_progress_is_logged_where_no_bar_can_be_drawn(
+    tiny_checkpoint, tiny_encoder, monkeypatch, caplog
+):
+    monkeypatch.setattr(progress, "_LOG_EVERY_S", 0)
+    monkeypatch.setattr(verdict, "_TEXTS_AT_ONCE", 40)
+    runtime = Runtime(progress.LoggedProgress(Console(force_terminal=False)))
+    with caplog.at_level(logging.INFO, progress.__name__):
+        taught = with_teacher_scores(examples(120), [str(tiny_checkpoint)], runtime)
+        fit.fit(runtime, Recipe(encoder=str(tiny_encoder), epochs=1), taught)
+    assert ", 80 of 120: about" in caplog.text
+    assert "Training, 3 of 4: about" in caplog.text
 
 
 def test_fit_refuses_to_write_among_other_files(tiny_encoder, tmp_path):

@@ -9,11 +9,12 @@ from typing import Any
 
 import click
 from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
+from rich.progress import Progress
 
 from hasoc_infer.commands import Command, with_file_options
 from hasoc_infer.errors import HasocError
 from hasoc_infer.files import FileOptions
+from training.commands.progress import LoggedProgress
 from training.data.examples import DataReader
 
 errors = Console(stderr=True)
@@ -63,5 +64,4 @@ def write_json(path: Path, content: object) -> None:
 
 
 def progress_bars() -> Progress:
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    return Progress(*columns, console=errors, transient=True, speed_estimate_period=300)
+    return LoggedProgress(errors)

@@ -21,7 +21,6 @@ from training.recipe import Recipe
 log = logging.getLogger(__name__)
 
 SAVE_EVERY_S = 180.0
-_LOG_EVERY_S = 60
 _WARM_UP_SHARE = 0.1
 # As in the code of Ghosh Roy et al. Their paper says 1e-12, but fp32 weights lose such steps.
 _ROLLBACK_FACTOR = 0.25
@@ -86,7 +85,6 @@ class Trainer:
         lengths = [len(self._features.ids(item.text)) for item in self._inputs]
         if self._recipe.freeze == "encoder":
             self._features(self._inputs)  # Once, in full batches; the steps then only look up.
-        logged = time.monotonic()
         while self.position.step < self._steps and not self._rate_is_spent():
             epoch, done = divmod(self.position.step, self._steps_per_epoch)
             self._network.train()
@@ -95,10 +93,6 @@ class Trainer:
                 self._save_if_due()
                 self._step(rows)
                 progress.advance(bar)
-                if not progress.console.is_terminal and time.monotonic() - logged >= _LOG_EVERY_S:
-                    logged, left = time.monotonic(), progress.tasks[-1].time_remaining or 0
-                    place = f"{title}, step {self.position.step} of {self._steps}"
-                    log.info("%s: about %d minutes left.", place, math.ceil(left / 60))
             # The caller scores the finished network, so only a roll-back needs that here.
             if self.position.step < self._steps or self._recipe.schedule == "rollback":
                 log.info("%s, epoch %d: validation macro-F1 %.1f", title, epoch + 1, self._check())

@@ -6,6 +6,7 @@ others' weights take over what a least-squares fit of it can supply.
 
 import math
 from collections.abc import Sequence
+from contextlib import ExitStack
 from functools import partial
 from itertools import batched, groupby
 
@@ -74,17 +75,14 @@ def _second_moments(
         total += tokens.T @ tokens
 
     totals = [own.weight.new_zeros(own.in_features + 1, own.in_features + 1) for own in linears]
-    hooks = [
-        linear.register_forward_pre_hook(partial(add, total))
-        for linear, total in zip(linears, totals, strict=True)
-    ]
     nn.Module.eval(encoder)
-    # Texts of one length need no padding, which would count as tokens.
-    for _, alike in groupby(sorted(sample, key=len), len):
-        for some in batched(alike, _TEXTS_AT_ONCE, strict=False):
-            encoder(input_ids=torch.tensor(some, device=encoder.device))
-    for hook in hooks:
-        hook.remove()
+    with ExitStack() as hooks:
+        for linear, total in zip(linears, totals, strict=True):
+            hooks.enter_context(linear.register_forward_pre_hook(partial(add, total)))
+        # Texts of one length need no padding, which would count as tokens.
+        for _, alike in groupby(sorted(sample, key=len), len):
+            for some in batched(alike, _TEXTS_AT_ONCE, strict=False):
+                encoder(input_ids=torch.tensor(some, device=encoder.device))
     return totals
 
 

@@ -32,10 +32,21 @@ def vary(tiny_encoder, monkeypatch):
     return lambda name, rows: list(VARIATIONS[name](rows, known, random.Random(0)))
 
 
-def mixed(folder, mixture, status=0):
+def mixed(folder, mixture, *more, status=0):
     (folder / "mix.toml").write_text(mixture)
-    options = ["--data", folder, "--out", folder / "out"]
+    options = ["--data", folder, "--out", folder / "out", *more]
     return train_command("mix", folder / "mix.toml", *options, status=status)
+
+
+def test_an_output_drawn_alone_is_the_one_drawn_among_all(tmp_path):
+    for name in ("a.jsonl", "retweets.jsonl"):
+        write_rows(tmp_path / name, toy_rows(100))
+    mixed(tmp_path, MIXTURE, "--only", "train")
+    alone = {path.name: path.read_text() for path in (tmp_path / "out").iterdir()}
+    mixed(tmp_path, MIXTURE)
+    assert alone == {"train.jsonl": (tmp_path / "out" / "train.jsonl").read_text()}
+    refused = mixed(tmp_path, MIXTURE, "--only", "test", status=1)
+    assert "has no output test" in refused.stderr
 
 
 def test_no_held_out_tweet_reaches_training_even_as_a_retweet(tmp_path):
