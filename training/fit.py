@@ -18,7 +18,7 @@ from hasoc_infer.prediction import THREAT
 from hasoc_infer.scoring.exits import uncalibrated_exits
 from hasoc_infer.scoring.ngrams import Ngrams
 from hasoc_infer.text.languages import count_scripts
-from training.calibration.calibrate import Calibration, calibrate
+from training.calibration.calibrate import EXIT_LOSS, Calibration, calibrate
 from training.data.examples import Example
 from training.data.splits import Prepared, splits
 from training.data.targets import targets_of
@@ -51,6 +51,10 @@ class Fitted:
     logits: Numbers
     """Of those validation rows, from networks that did not learn them."""
     trainings: Sequence[Position] = ()
+
+    def depth_in_words(self) -> str:
+        depth = f"{self.mean_layers:.1f} of {self.model.depths[-1]} layers"
+        return f"On average the validation rows took {depth}."
 
 
 @dataclass(frozen=True)
@@ -95,13 +99,18 @@ def fit(
 
 
 def calibrated(
-    model: Model, rows: Prepared, logits: Numbers, wanted: bool = True, task: Task | None = None
+    model: Model,
+    rows: Prepared,
+    logits: Numbers,
+    wanted: bool = True,
+    task: Task | None = None,
+    exit_loss: float = EXIT_LOSS,
 ) -> Fitted:
     # Scores are to be true to the labels, whatever a teacher made of these rows.
     examples = [replace(example, teacher_scores=None) for example, _ in rows]
     swears = np.array([item.swears for _, item in rows])
     if wanted:
-        calibration = calibrate(examples, logits, swears, model.depths)
+        calibration = calibrate(examples, logits, swears, model.depths, exit_loss)
     else:
         calibration = Calibration(uncalibrated_exits(len(model.depths)))
     scores, exit_taken = calibration.replay(logits, swears)

@@ -224,6 +224,13 @@ def test_export_calibrates_on_other_rows(tiny_checkpoint, tmp_path):
     assert after.hof_score == pytest.approx(0.5, abs=0.15)
 
 
+def test_export_lets_more_texts_leave_early_under_a_larger_exit_loss(tiny_checkpoint, tmp_path):
+    validation = write_rows(tmp_path / "rows.jsonl", toy_rows(400))
+    options = ["export", tiny_checkpoint, "--out", tmp_path / "out", "--exit-loss", 100]
+    assert "needs --validation" in train_command(*options, status=2).stderr
+    assert "took 0.0 of" in train_command(*options, "--validation", validation).stdout
+
+
 def test_labels_are_read_in_the_usual_spellings(tmp_path):
     (file := tmp_path / "a.csv").write_text(
         "Text;Task 1;task_2\na;hof;\nb;0;\nc;;hate\nd;HOF;NONE\ne;;\n"

@@ -23,7 +23,7 @@ from training.evaluation.metrics import decide, mean_f1, scores_by_language
 log = logging.getLogger(__name__)
 
 FEWEST_ROWS = 300
-MOST_F1_LOST = 0.3
+EXIT_LOSS = 0.3
 # What one wrong label is worth, in encoder layers: from the fastest cascade to the most careful.
 _PRICES = np.geomspace(10, 10_000, 61)
 
@@ -43,9 +43,13 @@ class Calibration:
 
 
 def calibrate(
-    examples: Sequence[Example], logits: Numbers, swears: Mask, depths: Sequence[int]
+    examples: Sequence[Example],
+    logits: Numbers,
+    swears: Mask,
+    depths: Sequence[int],
+    exit_loss: float = EXIT_LOSS,
 ) -> Calibration:
-    """The fastest cascade that loses at most `MOST_F1_LOST`, both as measured and as expected."""
+    """The fastest cascade that loses at most `exit_loss` points, as measured and as expected."""
     if len(examples) < FEWEST_ROWS:
         log.warning(
             "With under %d validation rows, scores stay uncalibrated and no text leaves early.",
@@ -67,8 +71,8 @@ def calibrate(
         candidate = Calibration(with_margins(exits, leads, price * regrets, depths), threshold)
         served, taken = candidate.replay(logits, swears)
         if (
-            100 * regrets[taken, np.arange(len(taken))].mean() <= MOST_F1_LOST
-            and (in_full - _task_scores(examples, served, threshold) <= MOST_F1_LOST).all()
+            100 * regrets[taken, np.arange(len(taken))].mean() <= exit_loss
+            and (in_full - _task_scores(examples, served, threshold) <= exit_loss).all()
         ):
             return candidate
     return Calibration(exits, threshold)

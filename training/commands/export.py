@@ -17,6 +17,11 @@ from training.export.folder import check_destination
 @click.option("--vocabulary", type=click.IntRange(1), help="Keep only this many tokenizer pieces.")
 @click.option("--corpus", multiple=True, type=FILE, help="Tweets that show which pieces to keep.")
 @click.option("--validation", multiple=True, type=FILE, help="Calibrate anew on these rows.")
+@click.option(
+    "--exit-loss",
+    type=click.FloatRange(0, 100, min_open=True),
+    help="The macro-F1 points that early exits may cost on those rows. Default: 0.3.",
+)
 @click.option("--name", help="The name in each event's `model`. Default: unchanged.")
 @click.option("--threshold", type=click.FloatRange(0, 1), help="Default: unchanged.")
 @click.option(
@@ -31,15 +36,19 @@ def export(
     vocabulary: int | None,
     corpus: tuple[Path, ...],
     validation: tuple[Path, ...],
+    exit_loss: float | None,
     name: str | None,
     threshold: float | None,
     swear_words: bool | None,
     reader: DataReader,
 ) -> None:
     """Package the checkpoint MODEL anew: trim, calibrate, quantise and check it."""
+    if exit_loss and not validation:
+        raise click.UsageError("--exit-loss needs --validation.")
     source = Checkpoint.open(model)
     held_out = [example for path in validation for example in reader.read_labelled(path)]
     require_train_extra()
+    from training.calibration.calibrate import EXIT_LOSS
     from training.export.save import save_checkpoint
     from training.export.trim import trim_vocabulary
     from training.fit import calibrated
@@ -58,7 +67,10 @@ def export(
             progress.add_task("Calibrating", total=None)
             inputs = [loaded.maker.prepare(example.text) for example in held_out]
             rows = list(zip(held_out, inputs, strict=True))
-            loaded = calibrated(loaded, rows, exit_logits(loaded, inputs)).model
+            logits = exit_logits(loaded, inputs)
+            fitted = calibrated(loaded, rows, logits, exit_loss=exit_loss or EXIT_LOSS)
+        loaded = fitted.model
+        click.echo(fitted.depth_in_words())
     if threshold is not None:
         loaded = replace(loaded, threshold=threshold)
     name = name or source.manifest.name

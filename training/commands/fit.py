@@ -131,7 +131,5 @@ def _train(
         checkpoint = save_checkpoint(replace(fitted.model, card=card), out, name)
     runtime.resume.remove()
     Console().print(scores_table("Validation macro-F1", [(name, fitted.validation)]))
-    click.echo(
-        f"On average they took {fitted.mean_layers:.1f} of {fitted.model.depths[-1]} layers."
-    )
+    click.echo(fitted.depth_in_words())
     click.echo(f"Wrote {checkpoint.model_id}. Serve it with --model {out}")

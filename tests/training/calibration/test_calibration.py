@@ -41,6 +41,20 @@ def test_on_unseen_rows_the_cascade_is_calibrated_short_and_hardly_worse():
     assert early == pytest.approx(full, abs=0.007)
 
 
+def test_a_smaller_exit_loss_takes_more_layers_and_changes_fewer_labels():
+    examples, logits, _ = simulated(3000, 0)
+    _, unseen, _ = simulated(20_000, 1)
+    layers, changed = [], []
+    for exit_loss in (1, 0.3, 0.05):
+        calibration = calibrate(examples, logits, np.zeros(3000, bool), DEPTHS, exit_loss)
+        (scores, stops), (in_full, _) = (replay(calibration, unseen, c) for c in (1, math.inf))
+        early, full = (s[:, 0] >= calibration.threshold for s in (scores, in_full))
+        layers.append(np.take(DEPTHS, stops).mean())
+        changed.append((early != full).mean())
+    assert layers[0] < layers[1] < layers[2]
+    assert changed[0] > changed[1] > changed[2]
+
+
 def test_no_text_stops_at_an_exit_that_knows_nothing():
     examples, logits, _ = simulated(3000, 0, noise=(1000, 0.5, 0))
     assert (replay(calibrated(examples, logits), logits)[1] == 0).mean() < 0.01
