@@ -146,7 +146,8 @@ class Unmasker:
             return word
         runs = [run[0] for run in _RUN.finditer(word)]
         # One double letter in an unknown word is more likely a name than a disguise.
-        if len(word) - len(runs) > 1:
+        # Hindi's "chh" is a single sound.
+        if len(word) - len(runs) - (runs[:2] == ["c", "hh"]) > 1:
             shortest = "".join(run[0] if len(run) > 2 else run for run in runs)
             return self._likeliest(dict.fromkeys((r[0], r[:2])) for r in runs) or shortest
         undotted = word.translate(_WITHOUT_DOTS)

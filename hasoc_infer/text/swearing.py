@@ -167,7 +167,7 @@ class SwearFinder:
 
     def rejoined(self, text: str) -> str:
         """Close up a swear word that spaces, punctuation or emoji have cut into pieces."""
-        words = _WORD.findall(text)
+        words = self.without_harmless(_WORD.findall(text))
         openings = [first for first in self._openings(words) if self._may_spell_one(words, first)]
         if not openings:
             return text

@@ -8,8 +8,10 @@ import wordfreq
 
 from hasoc_infer.text.hinglish import sound_keys
 from hasoc_infer.text.romanise import CONSONANTS, HINDI_WORD, SIGNS, romanise_word
+from training.words.swearing import listed
 
-_LONG_SIGNS = SIGNS | {"ा": "aa", "ू": "u"}
+_LONG_SIGNS = SIGNS | {"ा": "aa"}
+_NUKTA = "\u093c"
 _DOUBLED = regex.compile(r"aa(?=.)|([^aeiou])\1")
 _VERB_ENDINGS = ("नी", "ने", "ता", "ती", "ते", "ूंगा", "ेंगे")
 _SHORTEST_LOOSE_KEY = 4
@@ -24,10 +26,11 @@ def hindi_spellings(counts: Mapping[str, int]) -> dict[str, str]:
     for word in chain(words, _verb_forms(counts)):
         close, loose = sound_keys(romanise_word(word))
         if (winner := spellings.setdefault(close, word)) != word:
-            # A doubled letter tells "maar" (hit) from "mar" (die), and "sunni" from "suni".
+            # A doubled letter tells "maar" (hit) from "mar" (die), and "chhoot" from a swear word.
             own, other = (romanise_word(each, _LONG_SIGNS) for each in (word, winner))
             if len(_DOUBLED.findall(own)) > len(_DOUBLED.findall(other)):
-                spellings.setdefault(f"={regex.sub('aa$', 'a', own)}", word)
+                for typed in (own, own.replace("oo", "u")):
+                    spellings.setdefault(f"={regex.sub('aa$', 'a', typed)}", word)
         if word in counts and len(loose) >= _SHORTEST_LOOSE_KEY:
             spellings.setdefault(loose, word)
     for word in words:
@@ -35,10 +38,12 @@ def hindi_spellings(counts: Mapping[str, int]) -> dict[str, str]:
             roman = romanise_word(word)
             if spellings.get(f"={roman}", spellings[sound_keys(roman)[0]]) != word:
                 spellings.setdefault(f">{roman}", word)
-    hindi = wordfreq.get_frequency_dict("hi", "small")
+    hindi, swear_words = wordfreq.get_frequency_dict("hi", "small"), set(listed("anywhere"))
     for word, share in wordfreq.get_frequency_dict("en", "small").items():
         rival = next(filter(None, map(spellings.get, sound_keys(word))), None)
-        if rival and share > max(_ENGLISH_SHARE, hindi.get(rival, 0) / _HINDI_MAJORITY):
+        if rival in swear_words or (
+            rival and share > max(_ENGLISH_SHARE, hindi.get(rival, 0) / _HINDI_MAJORITY)
+        ):
             spellings[f"={word}"] = word
     return spellings
 
@@ -47,5 +52,5 @@ def _verb_forms(counts: Mapping[str, int]) -> Iterator[str]:
     """Word lists lack the rarer forms of common verbs, the future tense of threats among them."""
     for word in counts:
         stem = word.removesuffix("ना")
-        if stem != word and stem + "ने" in counts and stem[-1:] in CONSONANTS:
+        if stem != word and stem + "ने" in counts and stem.rstrip(_NUKTA)[-1:] in CONSONANTS:
             yield from (form for end in _VERB_ENDINGS if (form := stem + end) not in counts)

@@ -66,6 +66,8 @@ def test_swearing_is_found(maker, text):
         "**Plan A** costs a*b + c*t, see C# and A*",
         "Liebe Schüler*innen",
         "छूट और चूड़ी",
+        "meri bus chhoot gayi hai",
+        "doodh ki kami na ho",
     ],
 )
 def test_a_look_alike_is_not_swearing(maker, text):
