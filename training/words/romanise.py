@@ -38,14 +38,18 @@ def hindi_spellings(counts: Mapping[str, int]) -> dict[str, str]:
             roman = romanise_word(word)
             if spellings.get(f"={roman}", spellings[sound_keys(roman)[0]]) != word:
                 spellings.setdefault(f">{roman}", word)
+    return spellings | {f"={word}": word for word in _english_words(spellings)}
+
+
+def _english_words(spellings: Mapping[str, str]) -> Iterator[str]:
+    """Those that stay English, though a Hindi word sounds like them."""
     hindi, swear_words = wordfreq.get_frequency_dict("hi", "small"), set(listed("anywhere"))
     for word, share in wordfreq.get_frequency_dict("en", "small").items():
         rival = next(filter(None, map(spellings.get, sound_keys(word))), None)
         if rival in swear_words or (
             rival and share > max(_ENGLISH_SHARE, hindi.get(rival, 0) / _HINDI_MAJORITY)
         ):
-            spellings[f"={word}"] = word
-    return spellings
+            yield word
 
 
 def _verb_forms(counts: Mapping[str, int]) -> Iterator[str]:
