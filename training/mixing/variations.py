@@ -1,10 +1,12 @@
 """Ways to vary rows, so that a model cannot get by on a shortcut."""
 
 import random
+import tomllib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache, partial
+from importlib.resources import files
 
 import regex
 import wordfreq
@@ -53,6 +55,17 @@ def swap_groups(rows: Rows, _: Lexicon, dice: random.Random) -> Iterator[Example
             swaps = {term: forms[form] for term, (_, form) in _group_terms(row.lang).items()}
             row = replace(row, text=_swap(row.text, swaps))
         yield row
+
+
+def swap_alike(rows: Rows, _: Lexicon, dice: random.Random) -> Iterator[Example]:
+    """Rows with listed words replaced by others of their kind, which teaches the rarer ones."""
+    for row in rows:
+        if row.lang not in LANGUAGES:
+            continue
+        alike = _alike(row.lang)
+        if found := _any_of(tuple(alike)).findall(row.text.lower()):
+            swaps = {term: dice.choice(alike[term]) for term in found if term in alike}
+            yield replace(row, text=_swap(row.text, swaps))
 
 
 def mention_groups(rows: Rows, _: Lexicon, dice: random.Random) -> Iterator[Example]:
@@ -158,6 +171,7 @@ VARIATIONS: dict[str, Variation] = {
     "settle-not-hateful": settle_not_hateful,
     "keep-friendly": keep_friendly,
     "swap-groups": swap_groups,
+    "swap-alike": swap_alike,
     "mention-groups": mention_groups,
     "to-german": partial(translate, "de"),
     "to-hindi": partial(translate, "hi"),
@@ -192,6 +206,14 @@ def _group_terms(language: str) -> dict[str, tuple[int, int]]:
         for group, terms in reversed(list(enumerate(LISTS["groups"])))
         for form, term in reversed(list(enumerate(terms[language])))
     }
+
+
+@cache
+def _alike(language: str) -> dict[str, list[str]]:
+    """Each listed term, in lower case, with all the terms of its kind."""
+    lists = tomllib.loads((files(__package__) / "alike.toml").read_text("utf-8"))[language]
+    kinds = [[term.replace("_", " ") for term in kind.split()] for kind in lists.values()]
+    return {term.lower(): kind for kind in kinds for term in kind}
 
 
 @cache

@@ -168,6 +168,17 @@ def test_each_group_is_swapped_in_and_mentioned(vary):
     assert len(mentioned) == 1000
 
 
+def test_words_are_swapped_for_others_of_their_kind_and_the_label_stays(vary):
+    rows = [Example("Czechs are not vermin, @czechs", "en", "NOT"), Example("a train", "en", "NOT")]
+    swapped = vary("swap-alike", rows * 500)
+    assert [row.task1 for row in swapped] == ["NOT"] * 500
+    assert all(row.text.endswith(", @czechs") for row in swapped)
+    groups, pests = zip(*(row.text.split(" are not ") for row in swapped), strict=True)
+    assert {"swedes", "deaf people"} < set(groups)
+    assert "scum, @czechs" in pests
+    assert "wonderful, @czechs" not in pests
+
+
 def test_harmless_rows_gain_an_oath_or_keep_only_their_emoji(vary):
     rows = [Example("nice 🌷 day 🎉", "en", "NOT", "NONE"), Example("clown 🤡", "en", "HOF")]
     (sworn,) = vary("add-swear-word", rows)
