@@ -11,8 +11,8 @@ from training.data.examples import DataReader
 from training.export.folder import check_destination
 
 
-@click.command(short_help="Trim, calibrate and package a checkpoint anew.")
-@click.argument("model")
+@click.command(short_help="Average, trim, calibrate and package checkpoints anew.")
+@click.argument("models", nargs=-1, required=True, metavar="MODEL...")
 @click.option("--out", required=True, type=FOLDER, help="The checkpoint folder to write.")
 @click.option("--vocabulary", type=click.IntRange(1), help="Keep only this many tokenizer pieces.")
 @click.option("--corpus", multiple=True, type=FILE, help="Tweets that show which pieces to keep.")
@@ -31,7 +31,7 @@ from training.export.folder import check_destination
 )
 @with_reader
 def export(
-    model: str,
+    models: tuple[str, ...],
     out: Path,
     vocabulary: int | None,
     corpus: tuple[Path, ...],
@@ -42,13 +42,19 @@ def export(
     swear_words: bool | None,
     reader: DataReader,
 ) -> None:
-    """Package the checkpoint MODEL anew: trim, calibrate, quantise and check it."""
+    """Package the checkpoint MODEL anew: trim, calibrate, quantise and check it.
+
+    Several checkpoints that were trained from one start are averaged into one.
+    """
     if exit_loss and not validation:
         raise click.UsageError("--exit-loss needs --validation.")
-    source = Checkpoint.open(model)
+    if len(models) > 1 and not validation:
+        raise click.UsageError("An average needs --validation, for its threshold and exits.")
+    sources = [Checkpoint.open(model) for model in models]
     held_out = [example for path in validation for example in reader.read_labelled(path)]
     require_train_extra()
     from training.calibration.calibrate import EXIT_LOSS
+    from training.export.average import mean_model
     from training.export.save import save_checkpoint
     from training.export.trim import trim_vocabulary
     from training.fit import calibrated
@@ -58,7 +64,7 @@ def export(
     from training.predict import exit_logits
 
     check_destination(out)
-    loaded = with_swear_list(Model.of(source), swear_words)
+    loaded = with_swear_list(mean_model([Model.of(source) for source in sources]), swear_words)
     if vocabulary:
         texts = (text for path in corpus for text in reader.texts(path))
         loaded = trim_vocabulary(loaded, texts, vocabulary)
@@ -73,7 +79,7 @@ def export(
         click.echo(fitted.depth_in_words())
     if threshold is not None:
         loaded = replace(loaded, threshold=threshold)
-    name = name or source.manifest.name
+    name = name or sources[0].manifest.name
     loaded = replace(loaded, card=renamed_card(loaded.card, name, loaded.threshold))
     checkpoint = save_checkpoint(loaded, out, name)
     megabytes = sum(path.stat().st_size for path in out.iterdir()) / 1e6
