@@ -8,10 +8,10 @@ import wordfreq
 
 from hasoc_infer.text.hinglish import sound_keys
 from hasoc_infer.text.romanise import CONSONANTS, HINDI_WORD, SIGNS, romanise_word
+from hasoc_infer.text.swearing import in_one_spelling
 from training.words.swearing import listed
 
 _LONG_SIGNS = SIGNS | {"ा": "aa"}
-_NUKTA = "\u093c"
 _DOUBLED = regex.compile(r"aa(?=.)|([^aeiou])\1")
 _VERB_ENDINGS = ("नी", "ने", "ता", "ती", "ते", "ूंगा", "ेंगे")
 _SHORTEST_LOOSE_KEY = 4
@@ -56,5 +56,5 @@ def _verb_forms(counts: Mapping[str, int]) -> Iterator[str]:
     """Word lists lack the rarer forms of common verbs, the future tense of threats among them."""
     for word in counts:
         stem = word.removesuffix("ना")
-        if stem != word and stem + "ने" in counts and stem.rstrip(_NUKTA)[-1:] in CONSONANTS:
+        if stem != word and stem + "ने" in counts and in_one_spelling(stem)[-1:] in CONSONANTS:
             yield from (form for end in _VERB_ENDINGS if (form := stem + end) not in counts)
